@@ -1,0 +1,79 @@
+import type { Position } from './error.js';
+import type { Value, ValueMap } from './value.js';
+
+export type RunStatus = 'Succeeded' | 'Failed' | 'Cancelled';
+export type StepStatus = RunStatus | 'Skipped';
+export type FileStatus = 'copied' | 'moved' | 'unchanged' | 'skipped' | 'deleted' | 'failed' | 'notRun';
+
+/** A step as the pipeline file defines it, however often it runs. */
+export interface StepOutline {
+  /** The given name, or else the kind and the line. */
+  readonly name: string;
+  readonly kind: string;
+  readonly position: Position;
+  /** The siblings that it waits for, by their index in the list. */
+  readonly after: readonly { readonly index: number; readonly on: readonly string[] }[];
+  /** The lists of steps inside it: a loop's body, the branches, a child pipeline. */
+  readonly branches: readonly { readonly label: string; readonly steps: readonly StepOutline[] }[];
+}
+
+export interface FileResult {
+  readonly step: string;
+  readonly source: string;
+  readonly sink?: string;
+  readonly status: FileStatus;
+  readonly bytes: number;
+  readonly durationMs: number;
+  /** Only when it failed. It leaves out this row's own paths where it can, so that equal causes read the same. */
+  readonly error?: string;
+  /** Why it was skipped or not run. */
+  readonly reason?: string;
+}
+
+export interface RunStarted {
+  readonly type: 'runStarted';
+  readonly pipeline: string;
+  readonly dryRun: boolean;
+  /** A secret parameter's value is already `***`. */
+  readonly parameters: ValueMap;
+  readonly steps: readonly StepOutline[];
+}
+
+/** Sent each time that a step ends or is skipped, so once per item inside a loop. */
+export interface StepEnded {
+  readonly type: 'stepEnded';
+  /** The very object that `runStarted` holds. */
+  readonly step: StepOutline;
+  readonly status: StepStatus;
+  readonly durationMs: number;
+  readonly error?: string;
+  /** The error only repeats what file rows or inner steps have already said. */
+  readonly echo?: boolean;
+}
+
+/** Work that has come into view, for progress. Each of these files gets a `fileEnded` later. */
+export interface FilesFound {
+  readonly type: 'filesFound';
+  readonly files: number;
+}
+
+export interface FileEnded {
+  readonly type: 'fileEnded';
+  readonly file: FileResult;
+}
+
+export interface RunEnded {
+  readonly type: 'runEnded';
+  readonly status: RunStatus;
+  readonly durationMs: number;
+  readonly variables: ValueMap;
+  /** The failed and not-run items of the parameter that `files` feeds. */
+  readonly failedItems: readonly Value[];
+  /** The first failure that made the run fail. */
+  readonly error?: string;
+}
+
+export type RunEvent = RunStarted | StepEnded | FilesFound | FileEnded | RunEnded;
+
+/** Events arrive already redacted. */
+export type Listener = (event: RunEvent) => void;

@@ -1,0 +1,76 @@
+import { sleep } from './abort.js';
+import { Budget } from './budget.js';
+import { PipelineError } from './error.js';
+
+const MOST_TRIES = 14;
+const FIRST_DELAY_MS = 100;
+const LONGEST_DELAY_MS = 15_000;
+const LONGEST_RETRY_AFTER_MS = 120_000;
+/** An endpoint that has never answered is probably misspelled or blocked, so it gets little patience. */
+const FIRST_CONTACT_MS = 2500;
+
+const SMALLEST_WINDOW = 32;
+/** A few busy answers are noise; more than this share of a window means that the account is throttling. */
+const THROTTLED_SHARE = 0.15;
+
+/** The run's one request budget and its one retry layer. */
+export class Requests {
+  readonly concurrency: number;
+  readonly #budget: Budget;
+  readonly #answered = new Set<string>();
+  #window = { answers: 0, throttled: 0 };
+
+  constructor(concurrency: number) {
+    this.concurrency = concurrency;
+    this.#budget = new Budget(concurrency);
+  }
+
+  /**
+   * Runs `attempt`, which makes one request, and repeats it while it throws a retryable error.
+   * An attempt never waits for another request, so the budget cannot deadlock.
+   * `repeated` tells it that an earlier try may have taken effect.
+   */
+  async send<T>(endpoint: string, signal: AbortSignal, attempt: (repeated: boolean) => Promise<T>): Promise<T> {
+    let firstFailure: number | undefined;
+    for (let tries = 1; ; tries++) {
+      const started = performance.now();
+      try {
+        const result = await this.#budget.spend(1, signal, () => attempt(tries > 1));
+        this.#recordAnswer(endpoint, false);
+        return result;
+      } catch (error) {
+        signal.throwIfAborted();
+        if (!(error instanceof PipelineError)) throw error;
+        if (error.kind !== 'unreachable') this.#recordAnswer(endpoint, error.kind === 'throttled');
+        if (!error.retryable) throw error;
+        firstFailure ??= started;
+        const hopeless = !this.#answered.has(endpoint) && performance.now() - firstFailure > FIRST_CONTACT_MS;
+        if (hopeless || tries === MOST_TRIES) throw exhausted(error, tries);
+        await sleep(delayAfter(tries, error), signal);
+      }
+    }
+  }
+
+  #recordAnswer(endpoint: string, throttled: boolean): void {
+    this.#answered.add(endpoint);
+    const window = this.#window;
+    const { limit } = this.#budget;
+    if (throttled) window.throttled++;
+    if (++window.answers < Math.max(limit, SMALLEST_WINDOW)) return;
+    const wanted = window.throttled > window.answers * THROTTLED_SHARE ? limit * 0.7 : limit * 1.2;
+    this.#budget.limit = Math.min(this.concurrency, Math.ceil(wanted));
+    this.#window = { answers: 0, throttled: 0 };
+  }
+}
+
+function delayAfter(tries: number, error: PipelineError): number {
+  const ceiling = Math.min(LONGEST_DELAY_MS, FIRST_DELAY_MS * 2 ** (tries - 1));
+  const asked = Math.min(LONGEST_RETRY_AFTER_MS, error.context.retryAfterMs ?? 0);
+  return asked + ceiling * (0.25 + 0.75 * Math.random());
+}
+
+/** No longer retryable, so that nothing above multiplies the tries. */
+function exhausted(error: PipelineError, tries: number): PipelineError {
+  const message = error.fatal ? error.message : `${error.message} Gave up after ${tries} tries.`;
+  return new PipelineError(error.kind, message, { ...error.context, cause: error });
+}

@@ -1,0 +1,26 @@
+import type { Listener } from '../core/events.js';
+import type { Redactor } from '../core/redactor.js';
+
+/** Text from outside the pipeline file, with the flag or input that gave it, for messages. */
+export interface Given {
+  readonly place: string;
+  readonly text: string;
+}
+
+/** What the CLI and the action ask of the engine. Empty text counts as not given. */
+export interface RunRequest {
+  readonly file: string;
+  /** By name, `storage` included. They override the file's. */
+  readonly connections: ReadonlyMap<string, Given>;
+  /** By name. Each is read by its parameter's declared type; an array or an object is JSON. */
+  readonly parameters: ReadonlyMap<string, Given>;
+  /** Like `parameters`, but they rank below them, and one that names no parameter is ignored. */
+  readonly dispatchInputs?: ReadonlyMap<string, Given>;
+  readonly files?: Given;
+  readonly dryRun: boolean;
+  readonly env: Readonly<Record<string, string | undefined>>;
+  readonly redactor: Redactor;
+  /** Abort it with a `cancelled` PipelineError to cancel the run. */
+  readonly signal: AbortSignal;
+  readonly listener: Listener;
+}

@@ -1,0 +1,96 @@
+import type { Redactor } from '../core/redactor.js';
+import type { Requests } from '../core/requests.js';
+
+/** What travels with a file's bytes, where the store keeps it. */
+export interface Labels {
+  readonly contentType?: string;
+  readonly contentEncoding?: string;
+  readonly contentLanguage?: string;
+  readonly contentDisposition?: string;
+  readonly cacheControl?: string;
+  /** The user's own metadata, with names in their stored case. */
+  readonly metadata?: Readonly<Record<string, string>>;
+}
+
+export interface FileEntry {
+  /** `container/folder/file`, with forward slashes. */
+  readonly path: string;
+  readonly size: number;
+  /** Changes whenever the file does, and is spelled the same by `stat` and `list`. */
+  readonly version: string;
+  /** Milliseconds since 1970. */
+  readonly modified: number;
+  readonly created?: number;
+  /** Base64, when the store holds one. */
+  readonly md5?: string;
+  readonly labels?: Labels;
+  /** The `origin` that this version was written with, if the store still knows it. */
+  readonly origin?: string;
+  /** Why the entry cannot be read, such as a link that leads out of the store. */
+  readonly problem?: string;
+}
+
+export interface Page {
+  readonly files: readonly FileEntry[];
+  /** Paths ending in `/`. Only a listing that is not recursive has them. */
+  readonly folders: readonly string[];
+}
+
+export interface ListOptions {
+  readonly recursive: boolean;
+  /** Lets a store leave out what does not start with this text, counted from the folder. */
+  readonly prefix?: string;
+  readonly signal: AbortSignal;
+}
+
+export interface WriteOptions {
+  /** The version to replace, or `undefined` if the file must not exist yet. Anything else there is a `conflict`. */
+  readonly replaces: string | undefined;
+  /** The folder that the write may not leave, whatever links lie below it. Empty for the store's root. */
+  readonly within: string;
+  readonly labels?: Labels;
+  /** A short ASCII record of what the file was made from, to prove later that it is up to date. */
+  readonly origin?: string;
+  /** Roughly how many bytes will come. */
+  readonly sizeHint?: number;
+  /** The source is about to be deleted, so the bytes must outlive a power cut. */
+  readonly durable?: boolean;
+  readonly signal: AbortSignal;
+}
+
+export type Content = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
+
+/**
+ * A place that holds files. A folder is a path ending in `/`. Every failure is a PipelineError, or the signal's reason.
+ * Messages leave out the path that was asked for: the caller has it, and equal causes then read the same.
+ */
+export interface Store {
+  /** The same text for the same file or folder, however the connection and the path are spelled. */
+  address(path: string): string;
+  /** Why this store cannot hold a file under exactly this name, if it cannot. */
+  nameProblem(path: string): string | undefined;
+  /** The file as it is now. A folder, or a directory entry, is no file. */
+  stat(path: string, signal: AbortSignal): Promise<FileEntry | undefined>;
+  hasFolder(folder: string, signal: AbortSignal): Promise<boolean>;
+  /** In no promised order, fetched as it is consumed. A missing folder has no entries. */
+  list(folder: string, options: ListOptions): AsyncIterable<Page>;
+  /** The stored bytes of exactly this version, else `conflict` or `notFound`; `corrupt` if they miss the stored MD5. */
+  read(file: FileEntry, signal: AbortSignal): AsyncIterable<Uint8Array>;
+  /** All or nothing: the file changes only once `content` has ended without an error. Creates missing folders. */
+  write(path: string, content: Content, options: WriteOptions): Promise<void>;
+  /** Like `write`, but no byte passes through this process. False, with nothing changed, if that cannot be done. */
+  copyFrom?(source: Store, file: FileEntry, path: string, options: WriteOptions): Promise<boolean>;
+  /** Removes exactly this version, else `conflict` or `notFound`. */
+  delete(file: FileEntry, signal: AbortSignal): Promise<void>;
+  /** The Base64 MD5 of this version, in a store where reading is cheap. */
+  hash?(file: FileEntry, signal: AbortSignal): Promise<string>;
+}
+
+/** What a run lends to each store that it opens. */
+export interface StoreContext {
+  /** The connection's name, for messages. */
+  readonly connection: string;
+  readonly requests: Requests;
+  readonly redactor: Redactor;
+  readonly env: Readonly<Record<string, string | undefined>>;
+}
