@@ -1,0 +1,70 @@
+import { printParseErrorCode, visit } from 'jsonc-parser';
+import { PipelineError } from './error.js';
+import { isList, isMap, type Value } from './value.js';
+
+export const DEEPEST_VALUE = 200;
+
+const PROBLEMS: Record<string, string> = {
+  ValueExpected: 'a value is missing (remove a comma that has nothing after it)',
+  PropertyNameExpected: 'a name in double quotes is missing (remove a comma that has nothing after it)',
+  InvalidSymbol: 'text must be in double quotes',
+  CommaExpected: 'a comma is missing',
+  ColonExpected: 'a colon is missing',
+  CloseBracketExpected: 'the closing ] is missing',
+  CloseBraceExpected: 'the closing } is missing',
+  UnexpectedEndOfString: 'the closing " is missing',
+  EndOfFileExpected: 'there is more text after the value',
+};
+
+/** An integer that fits 64 bits stays exact; any other number is a float. */
+export function parseNumber(text: string): bigint | number {
+  if (!/^[-+]?\d{1,20}$/.test(text)) return Number(text);
+  const integer = BigInt(text);
+  return BigInt.asIntN(64, integer) === integer ? integer : Number(text);
+}
+
+/** Strict JSON. Unlike JSON.parse, it keeps integers exact and apart from floats, and says where a fault is. */
+export function parseJson(text: string): Value {
+  const open: { values: Value[]; keys: string[] }[] = [];
+  let current: (typeof open)[number] = { values: [], keys: [] };
+  const begin = (): void => {
+    if (open.push(current) > DEEPEST_VALUE) {
+      throw new PipelineError('limit', `JSON is nested more than ${DEEPEST_VALUE} levels deep.`);
+    }
+    current = { values: [], keys: [] };
+  };
+  const end = (value: Value): void => {
+    current = open.pop() ?? current;
+    current.values.push(value);
+  };
+  visit(
+    text,
+    {
+      onArrayBegin: begin,
+      onObjectBegin: begin,
+      onArrayEnd: () => end(current.values),
+      onObjectEnd: () => end(Object.fromEntries(current.keys.map((key, i) => [key, current.values[i] ?? null]))),
+      onObjectProperty: (key) => void current.keys.push(key),
+      onLiteralValue: (value, offset, length) => {
+        current.values.push(typeof value === 'number' ? parseNumber(text.slice(offset, offset + length)) : value);
+      },
+      onError: (code, _offset, _length, line, column) => {
+        const name = printParseErrorCode(code);
+        const problem = PROBLEMS[name] ?? name.replace(/\B[A-Z]/g, ' $&').toLowerCase();
+        const place = text.includes('\n') ? `line ${line + 1}, column ${column + 1}` : `character ${column + 1}`;
+        throw new PipelineError('badData', `Not valid JSON at ${place}: ${problem}.`);
+      },
+    },
+    { disallowComments: true },
+  );
+  return current.values[0] ?? null;
+}
+
+/** Compact JSON, with integers written in full. */
+export function toJson(value: Value): string {
+  if (typeof value === 'bigint') return String(value);
+  if (isList(value)) return `[${value.map(toJson).join(',')}]`;
+  if (!isMap(value)) return JSON.stringify(value);
+  const members = Object.entries(value).map(([key, member]) => `${JSON.stringify(key)}:${toJson(member)}`);
+  return `{${members.join(',')}}`;
+}
