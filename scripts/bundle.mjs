@@ -1,0 +1,68 @@
+// Builds dist/, or the folder given with --out. The bytes depend only on src/ and the lock file.
+import { execFileSync } from 'node:child_process';
+import { chmod, copyFile, mkdir, mkdtemp, readdir, rm, writeFile } from 'node:fs/promises';
+import { dirname, join, resolve } from 'node:path';
+import { parseArgs } from 'node:util';
+import { minify } from '@swc/core';
+import ncc from '@vercel/ncc';
+
+const root = dirname(import.meta.dirname);
+const { values } = parseArgs({ options: { out: { type: 'string', default: join(root, 'dist') } } });
+const out = resolve(values.out);
+
+/** The compile cache only covers modules that load after it is on, hence a launcher apart from the bundle. */
+const launcher = (call) => `import module from 'node:module';
+
+module.enableCompileCache?.();
+const bundle = await import('./index.js');
+${call};
+`;
+
+async function compile(stage) {
+  await copyFile(join(root, 'package.json'), join(stage, 'package.json'));
+  // `npm run typecheck` checks the types, so tsc need not read any library's here.
+  const flags = ['--project', root, '--noCheck', '--noResolve', '--outDir', join(stage, 'src')];
+  execFileSync(process.execPath, [join(root, 'node_modules/typescript/bin/tsc'), ...flags], { stdio: 'inherit' });
+}
+
+async function bundle(stage) {
+  // Module ids are hashes of paths relative to the working directory, which keeps the stage's own name out of them.
+  process.chdir(stage);
+  const { code, assets } = await ncc(join(stage, 'src/main.js'), {
+    cache: false,
+    quiet: true,
+    license: 'licenses.txt',
+    // The `main` of jsonc-parser is a UMD file whose requires cannot be followed.
+    mainFields: ['module', 'main'],
+  }).finally(() => process.chdir(root));
+  return [['index.js', code], ...Object.entries(assets).map(([name, { source }]) => [name, source])];
+}
+
+/** ncc's own minifier covers the entry file alone, and nearly all of the code is in chunks. */
+async function minified([name, source]) {
+  if (!name.endsWith('.js')) return [name, source];
+  const mangle = { keep_classnames: true, keep_fnames: true };
+  const { code } = await minify(source.toString(), { module: true, compress: false, mangle });
+  return [name, code];
+}
+
+async function publish(files) {
+  await mkdir(out, { recursive: true });
+  const oldChunks = (await readdir(out)).filter((name) => /^\d+\.index\.js$/.test(name));
+  await Promise.all(oldChunks.map((name) => rm(join(out, name))));
+  await Promise.all(files.map(([name, source]) => writeFile(join(out, name), source)));
+  await chmod(join(out, 'cli.js'), 0o755);
+}
+
+await mkdir(join(root, 'build'), { recursive: true });
+const stage = await mkdtemp(join(root, 'build', 'stage-'));
+try {
+  await compile(stage);
+  await publish([
+    ...(await Promise.all((await bundle(stage)).map(minified))),
+    ['cli.js', `#!/usr/bin/env node\n${launcher('await bundle.runCli(process.argv.slice(2))')}`],
+    ['action.js', launcher('await bundle.runAction()')],
+  ]);
+} finally {
+  await rm(stage, { recursive: true });
+}

@@ -1,0 +1,68 @@
+import { describe, expect, test } from '@jest/globals';
+import { readExample } from '../support/examples.js';
+import { rebased } from '../support/files.js';
+import { STORAGES } from '../support/storage.js';
+import { runPipeline, statuses } from '../support/workspace.js';
+
+describe.each(STORAGES)('on $kind', ({ newStorage }) => {
+  test('store-sales copies ten files, and leaves them alone the second time', async () => {
+    const { pipeline, data } = await readExample('store-sales', 'landing/');
+    const storage = await newStorage(data);
+
+    const first = await runPipeline(pipeline, storage);
+    expect(first).toMatchObject({ code: 0, report: { pipeline: 'store-sales', status: 'Succeeded' } });
+    expect(await storage.dump()).toEqual({ ...data, ...rebased(data, 'landing/store_sales/', 'raw/sales/') });
+    expect(first.report?.files).toHaveLength(10);
+    for (const [source, content] of Object.entries(data)) {
+      const sink = source.replace('landing/store_sales/', 'raw/sales/');
+      const row = { step: 'Copy sales', source, sink, status: 'copied', bytes: content.length };
+      expect(first.report?.files).toContainEqual(expect.objectContaining(row));
+      expect(first.stdout).toContain(source);
+    }
+
+    const second = await runPipeline(pipeline, storage);
+    expect(second.code).toBe(0);
+    expect(Object.values(statuses(second))).toEqual(Array(10).fill('unchanged'));
+  });
+
+  test('control-file copies each listed container to its sink', async () => {
+    const { pipeline, data } = await readExample('control-file', 'metadata/', 'customer/', 'orders/', 'product/');
+    const storage = await newStorage(data);
+
+    const run = await runPipeline(pipeline, storage);
+    expect(run).toMatchObject({ code: 0 });
+    expect(run.report?.files).toHaveLength(5);
+    expect(await storage.dump()).toEqual({
+      ...data,
+      ...rebased(data, 'customer/', 'custout/'),
+      ...rebased(data, 'orders/', 'orderout/'),
+      ...rebased(data, 'product/', 'productout/'),
+    });
+  });
+
+  test('child-items copies each child and keeps what else is in output/', async () => {
+    const { pipeline, data } = await readExample('child-items', 'input/', 'output/last_year.csv');
+    const storage = await newStorage(data);
+
+    const run = await runPipeline(pipeline, storage);
+    expect(run).toMatchObject({ code: 0 });
+    expect(run.report?.files).toHaveLength(3);
+    expect(data).toHaveProperty(['output/last_year.csv']);
+    expect(await storage.dump()).toEqual({ ...data, ...rebased(data, 'input/', 'output/') });
+  });
+
+  test.each([
+    { args: [], stamp: '20240115', folder: '2024/01/15' },
+    { args: ['--param', 'run_date=2024-01-16'], stamp: '20240116', folder: '2024/01/16' },
+  ])('dated-files copies the files of $stamp to $folder', async ({ args, stamp, folder }) => {
+    const { pipeline, data } = await readExample('dated-files', 'landing/');
+    const storage = await newStorage(data);
+
+    const run = await runPipeline(pipeline, storage, ...args);
+    expect(run).toMatchObject({ code: 0, report: { variables: { date_stamp: stamp } } });
+    const names = [`store_ST001_sales_${stamp}.csv`, `store_ST002_sales_${stamp}.csv`];
+    expect(await storage.dump('raw/')).toEqual(
+      Object.fromEntries(names.map((name) => [`raw/sales/${folder}/${name}`, data[`landing/store_sales/${name}`]])),
+    );
+  });
+});

@@ -1,0 +1,287 @@
+import { createHash } from 'node:crypto';
+import { describe, expect, test } from '@jest/globals';
+import { PipelineError } from '../../src/core/error.js';
+import { BLOCK_SIZE } from '../../src/stores/azure/blocks.js';
+import { openAzureStore } from '../../src/stores/azure/index.js';
+import { LocalStore } from '../../src/stores/local/store.js';
+import { newAccount, newFolder } from '../support/storage.js';
+import { entryOf, listAll, patterned, readAll, signal, storeContext, writeOptions } from '../support/stores.js';
+
+const SIZES = [0, BLOCK_SIZE - 1, BLOCK_SIZE, BLOCK_SIZE + 1, 2 * BLOCK_SIZE];
+const TREE = { 'box/in/a.csv': 'a', 'box/in/b.csv': '', 'box/in/deep/er/c.csv': 'ccc', 'box/in-old/d.csv': 'd' };
+const text = (content) => [Buffer.from(content)];
+const md5 = (bytes) => createHash('md5').update(bytes).digest('base64');
+
+function* inChunks(bytes) {
+  for (let at = 0; at < bytes.length; at += 1_000_003) yield bytes.subarray(at, at + 1_000_003);
+}
+
+async function kindOfFailure(promise) {
+  const error = await promise.then(
+    () => 'no failure',
+    (reason) => reason,
+  );
+  expect(error).toBeInstanceOf(PipelineError);
+  expect(error.message).not.toContain('a.csv');
+  return error.kind;
+}
+
+describe.each([
+  { kind: 'the local store', newStorage: newFolder, open: async (root) => new LocalStore(root) },
+  { kind: 'the Azure store', newStorage: newAccount, open: (connection) => openAzureStore(connection, storeContext()) },
+])('$kind', ({ newStorage, open }) => {
+  async function setUp(files = TREE) {
+    const storage = await newStorage(files);
+    return { storage, store: await open(storage.connection) };
+  }
+
+  test('an address tells files and stores apart, however the connection is spelled', async () => {
+    const [{ storage, store }, other] = [await setUp(), await setUp()];
+    const respelled = await open(storage.connection.replace(/;?$/, '/'));
+    expect(respelled.address('box/in/a.csv')).toBe(store.address('box/in/a.csv'));
+    expect(store.address('box/in/b.csv')).not.toBe(store.address('box/in/a.csv'));
+    expect(other.store.address('box/in/a.csv')).not.toBe(store.address('box/in/a.csv'));
+  });
+
+  test('a name is either refused or kept exactly', async () => {
+    const { storage, store } = await setUp({});
+    const ordinary = ['box/a b.csv', 'box/50%25 #1+&=;.csv', "box/it's é 店 🛒.csv", 'box/.hidden'];
+    const awkward = ['box/a\\b.csv', 'box/dot./a.csv', 'box/q?.csv', 'box/<&>".csv', 'box/end ', 'box/nul\0.csv'];
+    const accepted = [...ordinary, ...awkward].filter((path) => store.nameProblem(path) === undefined);
+    expect(accepted).toEqual(expect.arrayContaining(ordinary));
+    expect(accepted).not.toContain('box/nul\0.csv');
+
+    for (const path of accepted) await store.write(path, text(path), writeOptions());
+    const { files, paths } = await listAll(store, 'box/', { recursive: true });
+    expect(paths).toEqual(accepted.toSorted());
+    for (const file of files) expect(String(await readAll(store, file))).toBe(file.path);
+    expect(Object.keys(await storage.dump()).sort()).toEqual(paths);
+  });
+
+  test('stat describes a file, and spells its version as list does', async () => {
+    const { store } = await setUp();
+    const file = await entryOf(store, 'box/in/deep/er/c.csv');
+    expect(file).toMatchObject({ path: 'box/in/deep/er/c.csv', size: 3 });
+    expect(new Date(file.modified).getUTCFullYear()).toBeGreaterThan(2020);
+    expect(file.modified).toBeLessThanOrEqual(Date.now() + 1000);
+    const { files } = await listAll(store, 'box/in/deep/', { recursive: true });
+    expect(files).toMatchObject([{ path: file.path, size: 3, version: file.version, modified: file.modified }]);
+  });
+
+  test('stat finds no file where there is a folder or nothing', async () => {
+    const { store } = await setUp();
+    for (const path of ['box/in/gone.csv', 'gone/a.csv', 'box/in/deep', 'box/in/a.csv/below']) {
+      expect([path, await store.stat(path, signal)]).toEqual([path, undefined]);
+    }
+  });
+
+  test('hasFolder knows a folder from a file and from the start of a name', async () => {
+    const { store } = await setUp();
+    const expected = { 'box/': true, 'box/in/deep/': true, 'box/i/': false, 'box/in/a.csv/': false, 'gone/': false };
+    for (const [folder, exists] of Object.entries(expected)) {
+      expect([folder, await store.hasFolder(folder, signal)]).toEqual([folder, exists]);
+    }
+  });
+
+  test.each([
+    {
+      folder: 'box/in/',
+      recursive: true,
+      paths: ['box/in/a.csv', 'box/in/b.csv', 'box/in/deep/er/c.csv'],
+      folders: [],
+    },
+    { folder: 'box/in/', recursive: false, paths: ['box/in/a.csv', 'box/in/b.csv'], folders: ['box/in/deep/'] },
+    { folder: 'box/', recursive: false, paths: [], folders: ['box/in-old/', 'box/in/'] },
+    { folder: 'box/gone/', recursive: true, paths: [], folders: [] },
+    { folder: 'gone/', recursive: false, paths: [], folders: [] },
+  ])('list of $folder, recursive $recursive', async ({ folder, recursive, paths, folders }) => {
+    const { store } = await setUp();
+    expect(await listAll(store, folder, { recursive })).toMatchObject({ paths, folders });
+  });
+
+  test('a prefix never hides what starts with it', async () => {
+    const { store } = await setUp();
+    for (const prefix of ['de', 'deep/', 'deep/er/c']) {
+      expect((await listAll(store, 'box/in/', { recursive: true, prefix })).paths).toContain('box/in/deep/er/c.csv');
+    }
+  });
+
+  test.each(SIZES)('%d bytes are written into new folders and read back', async (size) => {
+    const { storage, store } = await setUp({});
+    const bytes = patterned(size);
+    await store.write('fresh/a/b.bin', inChunks(bytes), writeOptions());
+    const file = await entryOf(store, 'fresh/a/b.bin');
+    expect(file.size).toBe(size);
+    expect(md5(await storage.bytes(file.path))).toBe(md5(bytes));
+    expect(md5(await readAll(store, file))).toBe(md5(bytes));
+    expect(file.md5 ?? (await store.hash?.(file, signal))).toBe(md5(bytes));
+  });
+
+  test.each([0, 2 * BLOCK_SIZE])('a wrong size hint of %d changes nothing', async (sizeHint) => {
+    const { storage, store } = await setUp({});
+    await store.write('box/a.csv', text('abc'), writeOptions({ sizeHint, durable: true }));
+    expect(await storage.dump()).toEqual({ 'box/a.csv': 'abc' });
+  });
+
+  test('a write replaces the named version, and makes a new one even at the same size', async () => {
+    const { storage, store } = await setUp();
+    const old = await entryOf(store, 'box/in/a.csv');
+    await store.write(old.path, text('z'), writeOptions({ replaces: old.version }));
+    expect(await storage.dump()).toEqual({ ...TREE, [old.path]: 'z' });
+    expect((await entryOf(store, old.path)).version).not.toBe(old.version);
+  });
+
+  test.each([1, BLOCK_SIZE + 1])('a write of %d bytes conflicts with any other version', async (size) => {
+    const { storage, store } = await setUp();
+    const old = await entryOf(store, 'box/in/a.csv');
+    await storage.seed({ [old.path]: 'newer' });
+    for (const replaces of [undefined, old.version]) {
+      expect(await kindOfFailure(store.write(old.path, [patterned(size)], writeOptions({ replaces })))).toBe(
+        'conflict',
+      );
+    }
+    const ofAbsent = store.write('box/in/gone.csv', [patterned(size)], writeOptions({ replaces: old.version }));
+    expect(await kindOfFailure(ofAbsent)).toBe('conflict');
+    expect(await storage.dump()).toEqual({ ...TREE, [old.path]: 'newer' });
+  });
+
+  test('of several writers that create one file, exactly one wins', async () => {
+    const { storage, store } = await setUp();
+    const writers = ['1', '2', '3', '4'];
+    const results = await Promise.allSettled(writers.map((id) => store.write('box/new.csv', text(id), writeOptions())));
+    const outcomes = results.map((result) => (result.status === 'fulfilled' ? 'won' : result.reason.kind));
+    expect(outcomes.toSorted()).toEqual(['conflict', 'conflict', 'conflict', 'won']);
+    expect(await storage.dump()).toEqual({ ...TREE, 'box/new.csv': writers[outcomes.indexOf('won')] });
+  });
+
+  describe.each([1, 2 * BLOCK_SIZE + 1])('after %d bytes', (size) => {
+    test.each(['fails', 'is aborted'])('a write that %s leaves the old file and nothing else', async (fate) => {
+      const { storage, store } = await setUp();
+      const old = await entryOf(store, 'box/in/a.csv');
+      const controller = new AbortController();
+      const reason = new PipelineError('cancelled', 'Stopped.');
+      async function* content() {
+        yield patterned(size);
+        expect(String(await storage.bytes(old.path))).toBe('a');
+        if (fate === 'fails') throw reason;
+        controller.abort(reason);
+        yield patterned(1);
+      }
+      const options = writeOptions({ replaces: old.version, signal: controller.signal });
+      await expect(store.write(old.path, content(), options)).rejects.toBe(reason);
+      expect(await storage.dump()).toEqual(TREE);
+    });
+  });
+
+  test('read and delete refuse a version that has changed or gone', async () => {
+    const { storage, store } = await setUp();
+    const old = await entryOf(store, 'box/in/a.csv');
+    await storage.seed({ [old.path]: 'newer' });
+    expect(await kindOfFailure(readAll(store, old))).toBe('conflict');
+    expect(await kindOfFailure(store.delete(old, signal))).toBe('conflict');
+
+    const newer = await entryOf(store, old.path);
+    await store.delete(newer, signal);
+    expect(await storage.dump()).toEqual({ ...TREE, [old.path]: undefined });
+    expect(await kindOfFailure(readAll(store, newer))).toBe('notFound');
+    expect(await kindOfFailure(store.delete(newer, signal))).toBe('notFound');
+  });
+
+  test('an aborted signal stops every operation with its reason', async () => {
+    const { storage, store } = await setUp();
+    const file = await entryOf(store, 'box/in/a.csv');
+    const reason = new PipelineError('cancelled', 'Stopped.');
+    const aborted = AbortSignal.abort(reason);
+    const operations = {
+      stat: () => store.stat(file.path, aborted),
+      hasFolder: () => store.hasFolder('box/in/', aborted),
+      list: () => store.list('box/in/', { recursive: true, signal: aborted })[Symbol.asyncIterator]().next(),
+      read: () => readAll(store, file, aborted),
+      write: () => store.write('box/new.csv', text('n'), writeOptions({ signal: aborted })),
+      delete: () => store.delete(file, aborted),
+    };
+    for (const [name, operation] of Object.entries(operations)) {
+      expect([name, await operation().catch((error) => error)]).toEqual([name, reason]);
+    }
+    expect(await storage.dump()).toEqual(TREE);
+  });
+});
+
+describe('the Azure store alone', () => {
+  const HEADERS = {
+    contentType: 'text/csv',
+    contentEncoding: 'gzip',
+    contentLanguage: 'en-GB',
+    contentDisposition: 'attachment',
+    cacheControl: 'no-cache',
+  };
+  const LABELS = { ...HEADERS, metadata: { StoreId: 'ST001' } };
+
+  async function setUp(files = {}) {
+    const account = await newAccount(files);
+    return { account, store: await openAzureStore(account.connection, storeContext()) };
+  }
+
+  test.each([1, BLOCK_SIZE + 1])('labels and origin stay with %d bytes, which are not decoded', async (size) => {
+    const { account, store } = await setUp();
+    await store.write('box/a.csv', [patterned(size)], writeOptions({ labels: LABELS, origin: 'made-from-1' }));
+    expect(await account.blob('box/a.csv').getProperties()).toMatchObject(HEADERS);
+    const { files } = await listAll(store, 'box/', { recursive: true });
+    for (const file of [await entryOf(store, 'box/a.csv'), files[0]]) {
+      expect(file.labels).toEqual(LABELS);
+      expect(file.origin).toBe('made-from-1');
+      expect(md5(await readAll(store, file))).toBe(md5(patterned(size)));
+    }
+  });
+
+  test('bytes that miss their stored MD5 are corrupt', async () => {
+    const { account, store } = await setUp({ 'box/a.csv': 'a' });
+    await account.blob('box/a.csv').setHTTPHeaders({ blobContentMD5: Buffer.from(md5('other'), 'base64') });
+    expect(await kindOfFailure(readAll(store, await entryOf(store, 'box/a.csv')))).toBe('corrupt');
+  });
+
+  test.each(['hdi_isfolder', 'Hdi_IsFolder'])('an entry marked %s is a folder, not a file', async (marker) => {
+    const { account, store } = await setUp({ 'box/full/empty.csv': '' });
+    for (const path of ['box/full', 'box/bare'])
+      await account.blob(path).upload('', 0, { metadata: { [marker]: 'true' } });
+
+    expect(await store.stat('box/bare', signal)).toBeUndefined();
+    expect(await store.hasFolder('box/bare/', signal)).toBe(true);
+    expect(await listAll(store, 'box/', { recursive: true })).toMatchObject({
+      paths: ['box/full/empty.csv'],
+      folders: [],
+    });
+    const level = await listAll(store, 'box/', { recursive: false });
+    expect(level).toMatchObject({ paths: [], folders: ['box/bare/', 'box/full/'] });
+  });
+
+  test.each([1, ...SIZES])('copyFrom carries %d bytes and their labels to another account', async (size) => {
+    const [source, sink] = [await setUp(), await setUp()];
+    const bytes = patterned(size);
+    await source.store.write('box/a #1.bin', [bytes], writeOptions({ labels: LABELS }));
+    const file = await entryOf(source.store, 'box/a #1.bin');
+
+    const options = writeOptions({ labels: file.labels, origin: 'made-from-1' });
+    expect(await sink.store.copyFrom(source.store, file, 'fresh/b.bin', options)).toBe(true);
+    const copy = await entryOf(sink.store, 'fresh/b.bin');
+    expect(copy).toMatchObject({ size, labels: LABELS, origin: 'made-from-1' });
+    expect(md5(await readAll(sink.store, copy))).toBe(md5(bytes));
+  });
+
+  test('copyFrom is pinned to the versions of both sides', async () => {
+    const { account, store } = await setUp({ 'box/a.csv': 'a', 'box/b.csv': 'b' });
+    const file = await entryOf(store, 'box/a.csv');
+    expect(await kindOfFailure(store.copyFrom(store, file, 'box/b.csv', writeOptions()))).toBe('conflict');
+
+    await account.seed({ 'box/a.csv': 'z' });
+    expect(await kindOfFailure(store.copyFrom(store, file, 'box/c.csv', writeOptions()))).toBe('conflict');
+    expect(await account.dump()).toEqual({ 'box/a.csv': 'z', 'box/b.csv': 'b' });
+  });
+
+  test('copyFrom declines a local source and changes nothing', async () => {
+    const { account, store } = await setUp();
+    const local = new LocalStore((await newFolder({ 'box/a.csv': 'a' })).connection);
+    expect(await store.copyFrom(local, await entryOf(local, 'box/a.csv'), 'box/a.csv', writeOptions())).toBe(false);
+    expect(await account.dump()).toEqual({});
+  });
+});

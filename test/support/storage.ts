@@ -1,0 +1,66 @@
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { buffer } from 'node:stream/consumers';
+import type { BlobServiceClient, BlockBlobClient } from '@azure/storage-blob';
+import { type AzuriteAccount, claimAccount } from './azurite.js';
+import { type Files, newDirectory, readFiles, writeFiles } from './files.js';
+
+/** A store as a test sees it, through none of the product's code. Paths read `container/folder/file`. */
+export interface TestStorage {
+  /** The value for `--storage`. */
+  readonly connection: string;
+  seed(files: Files): Promise<void>;
+  /** The text of every file whose path starts with `prefix`. */
+  dump(prefix?: string): Promise<Record<string, string>>;
+  bytes(path: string): Promise<Buffer>;
+}
+
+export interface TestAccount extends TestStorage, AzuriteAccount {
+  readonly service: BlobServiceClient;
+  blob(path: string): BlockBlobClient;
+}
+
+export async function newFolder(files: Files = {}): Promise<TestStorage> {
+  const root = await newDirectory();
+  await writeFiles(root, files);
+  return {
+    connection: root,
+    seed: (more) => writeFiles(root, more),
+    dump: (prefix) => readFiles(root, prefix),
+    bytes: (path) => readFile(join(root, path)),
+  };
+}
+
+export async function newAccount(files: Files = {}): Promise<TestAccount> {
+  const { BlobServiceClient } = await import('@azure/storage-blob');
+  const account = await claimAccount();
+  const service = BlobServiceClient.fromConnectionString(account.connection);
+  const container = (path: string) => service.getContainerClient(path.slice(0, path.indexOf('/')));
+  const blob = (path: string) => container(path).getBlockBlobClient(path.slice(path.indexOf('/') + 1));
+  const bytes = async (path: string) =>
+    buffer((await blob(path).download()).readableStreamBody as NodeJS.ReadableStream);
+
+  async function seed(more: Files): Promise<void> {
+    const containers = new Set(Object.keys(more).map((path) => container(path).containerName));
+    await Promise.all([...containers].map((name) => service.getContainerClient(name).createIfNotExists()));
+    await Promise.all(Object.entries(more).map(([path, content]) => blob(path).uploadData(Buffer.from(content))));
+  }
+
+  async function dump(prefix = ''): Promise<Record<string, string>> {
+    const paths: string[] = [];
+    for await (const { name } of service.listContainers()) {
+      for await (const item of service.getContainerClient(name).listBlobsFlat()) paths.push(`${name}/${item.name}`);
+    }
+    const wanted = paths.filter((path) => path.startsWith(prefix));
+    return Object.fromEntries(await Promise.all(wanted.map(async (path) => [path, String(await bytes(path))])));
+  }
+
+  await seed(files);
+  return { ...account, service, blob, seed, dump, bytes };
+}
+
+/** For `describe.each(STORAGES)('on $kind', ({ newStorage }) => …)`. */
+export const STORAGES = [
+  { kind: 'a folder', newStorage: newFolder },
+  { kind: 'Azurite', newStorage: newAccount },
+];
