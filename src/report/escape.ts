@@ -1,0 +1,38 @@
+/** Control characters, line separators, marks that reorder text, and halves of surrogate pairs. */
+const INVISIBLE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}\p{Cs}]/gu;
+const SHORT_ESCAPES: Readonly<Record<string, string>> = { '\n': '\\n', '\r': '\\r', '\t': '\\t' };
+
+/** Too short to hold every run of backticks up to 80, the longest fence that GitHub accepts. */
+const LONGEST_CODE = 2000;
+
+function oneLine(text: string): string {
+  return text.replace(
+    INVISIBLE,
+    (character) => SHORT_ESCAPES[character] ?? `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}
+
+/** One line that neither a terminal nor the Actions runner takes for a command. */
+export function logLine(text: string): string {
+  return oneLine(text)
+    .replace(/^(\s*)::/, '$1\\::')
+    .replaceAll('##[', '##\\[');
+}
+
+/**
+ * Markdown that shows the text as it is, in a table or outside one: nothing in a code span becomes HTML, a link
+ * or a mention. Pipes go between spans, because parsers disagree about a pipe after a backslash within one.
+ */
+export function markdownCode(text: string): string {
+  const code = oneLine(text.slice(0, LONGEST_CODE)).split('|').map(codeSpan).join('\\|');
+  return text.length > LONGEST_CODE ? `${code} … (first ${LONGEST_CODE} of ${text.length} characters)` : code;
+}
+
+function codeSpan(text: string): string {
+  if (text === '') return '';
+  const runs = new Set(text.match(/`+/g));
+  let fence = '`';
+  while (runs.has(fence)) fence += '`';
+  const padding = /^[` ]|[` ]$/.test(text) && /[^ ]/.test(text) ? ' ' : '';
+  return `${fence}${padding}${text}${padding}${fence}`;
+}

@@ -1,0 +1,17 @@
+import { toJson } from '../core/json.js';
+import type { Report } from './report.js';
+
+/** The report as JSON, in pieces, since a large one would not fit in a string. */
+export function* jsonPieces(report: Report): Generator<string | Buffer> {
+  const { parameters, variables, failedItems, steps, files, ...plain } = report;
+  yield '{\n';
+  for (const [key, value] of Object.entries(plain)) {
+    if (value !== undefined) yield `  "${key}": ${JSON.stringify(value)},\n`;
+  }
+  for (const [key, value] of Object.entries({ parameters, variables, failedItems })) {
+    yield `  "${key}": ${toJson(value)},\n`;
+  }
+  yield `  "steps": [${steps.map((step) => `\n    ${JSON.stringify(step)}`).join(',')}\n  ],\n  "files": [`;
+  yield* files.jsonPieces();
+  yield '\n  ]\n}\n';
+}

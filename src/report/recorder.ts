@@ -1,0 +1,90 @@
+import type { FileResult, RunEnded, RunEvent, RunStarted, StepEnded, StepOutline } from '../core/events.js';
+import { FileRows } from './file-rows.js';
+import type { Report, StepReport, Totals } from './report.js';
+
+/** A step that ran many times takes the first of these that it ever had. */
+const STATUS_ORDER = ['Failed', 'Cancelled', 'Succeeded'] as const;
+
+/** Folds a run's events into its report. */
+export class Recorder {
+  readonly #steps = new Map<StepOutline, StepReport>();
+  readonly #files = new FileRows();
+  readonly #totals: Totals = {
+    files: 0,
+    copied: 0,
+    moved: 0,
+    unchanged: 0,
+    skipped: 0,
+    deleted: 0,
+    failed: 0,
+    notRun: 0,
+    bytesCopied: 0,
+  };
+  readonly #createdAt = performance.now();
+  readonly #fallbackName: string;
+  #start: RunStarted | undefined;
+  #end: RunEnded | undefined;
+
+  /** `fallbackName` names a pipeline that never starts. */
+  constructor(fallbackName: string) {
+    this.#fallbackName = fallbackName;
+  }
+
+  get started(): boolean {
+    return this.#start !== undefined;
+  }
+
+  record(event: RunEvent): void {
+    if (event.type === 'fileEnded') this.#addFile(event.file);
+    else if (event.type === 'stepEnded') this.#addStepRun(event);
+    else if (event.type === 'runEnded') this.#end = event;
+    else if (event.type === 'runStarted') {
+      this.#start = event;
+      this.#addSteps(event.steps);
+    }
+  }
+
+  /** A run that never said how it ended has failed. */
+  report(): Report {
+    return {
+      formatVersion: 1,
+      pipeline: this.#start?.pipeline ?? this.#fallbackName,
+      dryRun: this.#start?.dryRun ?? false,
+      status: this.#end?.status ?? 'Failed',
+      error: this.#end?.error,
+      durationMs: Math.round(this.#end?.durationMs ?? performance.now() - this.#createdAt),
+      totals: this.#totals,
+      parameters: this.#start?.parameters ?? {},
+      variables: this.#end?.variables ?? {},
+      failedItems: this.#end?.failedItems ?? [],
+      steps: [...this.#steps.values()].map((step) => ({ ...step, durationMs: Math.round(step.durationMs) })),
+      files: this.#files,
+    };
+  }
+
+  #addSteps(outlines: readonly StepOutline[], parent?: string): void {
+    for (const outline of outlines) {
+      const { name, kind, position } = outline;
+      const counts = { Succeeded: 0, Failed: 0, Cancelled: 0, Skipped: 0 };
+      this.#steps.set(outline, { name, kind, parent, position, status: 'Skipped', counts, durationMs: 0 });
+      for (const branch of outline.branches) this.#addSteps(branch.steps, name);
+    }
+  }
+
+  #addStepRun({ step: outline, status, durationMs, error, echo = false }: StepEnded): void {
+    const step = this.#steps.get(outline);
+    if (!step) throw new Error(`The step "${outline.name}" ended, but the run's outline does not have it.`);
+    step.counts[status]++;
+    step.status = STATUS_ORDER.find((candidate) => step.counts[candidate] > 0) ?? 'Skipped';
+    step.durationMs += durationMs;
+    if (status !== 'Failed' || error === undefined) return;
+    if (step.error === undefined || (step.echo && !echo)) Object.assign(step, { error, echo });
+  }
+
+  #addFile(file: FileResult): void {
+    this.#files.add(file);
+    this.#totals.files++;
+    this.#totals[file.status]++;
+    if (file.status === 'copied' || file.status === 'moved') this.#totals.bytesCopied += file.bytes;
+  }
+}

@@ -1,0 +1,45 @@
+import type { Diagnostic, Position } from '../core/error.js';
+import type { FileStatus, RunStatus, StepStatus } from '../core/events.js';
+import type { Value, ValueMap } from '../core/value.js';
+import type { FileRows } from './file-rows.js';
+
+export const EXIT_CODES = { Succeeded: 0, Failed: 1, Invalid: 2, Cancelled: 130 } as const;
+
+/** Files by status. `bytesCopied` covers copied and moved files. */
+export type Totals = Record<FileStatus | 'files' | 'bytesCopied', number>;
+
+/** One step of the pipeline file, over all the times that it ran. */
+export interface StepReport {
+  readonly name: string;
+  readonly kind: string;
+  readonly parent?: string;
+  readonly position: Position;
+  status: StepStatus;
+  readonly counts: Record<StepStatus, number>;
+  /** The sum over its runs, which may overlap. */
+  durationMs: number;
+  /** Its first error of its own, or else its first echo. */
+  error?: string;
+  echo?: boolean;
+}
+
+export interface Report {
+  readonly formatVersion: 1;
+  readonly pipeline: string;
+  readonly dryRun: boolean;
+  readonly status: RunStatus;
+  readonly error?: string;
+  /** Only when the run was refused before it touched anything. */
+  readonly diagnostics?: readonly Diagnostic[];
+  readonly durationMs: number;
+  readonly totals: Readonly<Totals>;
+  readonly parameters: ValueMap;
+  readonly variables: ValueMap;
+  readonly failedItems: readonly Value[];
+  readonly steps: readonly Readonly<StepReport>[];
+  readonly files: FileRows;
+}
+
+export function exitCode(report: Report): number {
+  return EXIT_CODES[report.diagnostics ? 'Invalid' : report.status];
+}

@@ -1,0 +1,103 @@
+import { parse, resolve } from 'node:path';
+import { type Diagnostic, invalidInput, PipelineError, toPipelineError } from '../core/error.js';
+import type { Listener } from '../core/events.js';
+import type { Redactor } from '../core/redactor.js';
+import { jsonPieces } from './json.js';
+import { type LogOutput, RunLog } from './log.js';
+import { type Destination, OutputFile } from './output-file.js';
+import { Recorder } from './recorder.js';
+import type { Report } from './report.js';
+import { renderSummary } from './summary.js';
+
+const STOP_SIGNALS = ['SIGINT', 'SIGTERM'] as const;
+
+/** What differs between the CLI and the action. */
+export interface Host {
+  readonly pipelineFile: string;
+  readonly report?: Destination;
+  readonly summary?: Destination;
+  readonly redactor: Redactor;
+  readonly output: LogOutput;
+}
+
+type Run = (wiring: { listener: Listener; signal: AbortSignal }) => Promise<unknown>;
+
+interface Outcome {
+  readonly report: Report;
+  /** Only when the report was written. */
+  readonly reportPath?: string;
+}
+
+/** Calls `run`, logs its events, and writes its report and summary however it ends. SIGINT and SIGTERM cancel it. */
+export async function reportedRun(host: Host, run: Run): Promise<Outcome> {
+  const controller = new AbortController();
+  const cancel = (name: string): void => controller.abort(new PipelineError('cancelled', `Cancelled by ${name}.`));
+  // A repeat is ignored, not fatal: under npm, one Ctrl-C arrives twice.
+  for (const name of STOP_SIGNALS) process.on(name, cancel);
+  try {
+    return await recordAndWrite(host, run, controller.signal);
+  } finally {
+    for (const name of STOP_SIGNALS) process.off(name, cancel);
+  }
+}
+
+async function recordAndWrite(host: Host, run: Run, signal: AbortSignal): Promise<Outcome> {
+  const { redactor } = host;
+  const recorder = new Recorder(parse(redactor.redact(host.pipelineFile)).name || 'pipeline');
+  const log = new RunLog(host.output);
+  const listener: Listener = (event) => {
+    recorder.record(event);
+    log.record(event);
+  };
+  let summaryFile: OutputFile | undefined;
+  let reportFile: OutputFile | undefined;
+  let report: Report;
+  try {
+    summaryFile = open(host.summary, [host.pipelineFile]);
+    reportFile = open(host.report, [host.pipelineFile, host.summary?.path]);
+    await run({ listener, signal });
+    report = recorder.report();
+  } catch (thrown) {
+    const error = toPipelineError(thrown);
+    report = endedBy(error, recorder.report(), redactor);
+    if (error.kind === 'invalid' && !recorder.started) {
+      const diagnostics = error.context.diagnostics ?? [{ place: host.pipelineFile, message: error.message }];
+      report = { ...report, diagnostics: diagnostics.map((diagnostic) => redactDiagnostic(diagnostic, redactor)) };
+    }
+  }
+
+  const write = (file: OutputFile, pieces: Iterable<string | Buffer>): boolean => {
+    try {
+      file.writeAndClose(pieces);
+      return true;
+    } catch (thrown) {
+      report = endedBy(toPipelineError(thrown), report, redactor);
+      return false;
+    }
+  };
+  const reportWritten = reportFile && write(reportFile, jsonPieces(report));
+  if (summaryFile) write(summaryFile, [renderSummary(report)]);
+  log.close(report);
+  return { report, reportPath: reportWritten ? host.report?.path : undefined };
+}
+
+function open(destination: Destination | undefined, inUse: readonly (string | undefined)[]): OutputFile | undefined {
+  if (!destination) return undefined;
+  if (inUse.some((path) => path && resolve(path) === resolve(destination.path))) {
+    const message = 'The pipeline, the report and the summary must be different files.';
+    throw invalidInput([{ place: destination.place, message }]);
+  }
+  return new OutputFile(destination);
+}
+
+function endedBy(error: PipelineError, report: Report, redactor: Redactor): Report {
+  const status = error.kind === 'cancelled' ? 'Cancelled' : 'Failed';
+  return { ...report, status, error: redactor.redact(error.message) };
+}
+
+function redactDiagnostic({ place, message }: Diagnostic, redactor: Redactor): Diagnostic {
+  return {
+    place: typeof place === 'string' ? redactor.redact(place) : { ...place, file: redactor.redact(place.file) },
+    message: redactor.redact(message),
+  };
+}

@@ -1,0 +1,54 @@
+import type { FileResult, FileStatus } from '../core/events.js';
+import { counted } from '../core/words.js';
+import type { Report } from './report.js';
+
+const BYTE_UNITS = ['KiB', 'MiB', 'GiB', 'TiB'];
+
+export const STATUS_WORDS: Readonly<Record<FileStatus, string>> = {
+  copied: 'copied',
+  moved: 'moved',
+  unchanged: 'unchanged',
+  deleted: 'deleted',
+  skipped: 'skipped',
+  failed: 'failed',
+  notRun: 'not run',
+};
+
+export function formatBytes(bytes: number): string {
+  let text = `${bytes} B`;
+  let size = bytes;
+  for (const unit of BYTE_UNITS) {
+    if (Math.round(size) < 1024) break;
+    size /= 1024;
+    text = `${size.toFixed(1)} ${unit}`;
+  }
+  return text;
+}
+
+export function formatDuration(milliseconds: number): string {
+  if (milliseconds < 999.5) return `${Math.round(milliseconds)} ms`;
+  if (milliseconds < 59_950) return `${(milliseconds / 1000).toFixed(1)} s`;
+  const seconds = Math.round(milliseconds / 1000);
+  const minutes = Math.floor(seconds / 60);
+  return minutes < 60 ? `${minutes} min ${seconds % 60} s` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+}
+
+/** A failed or skipped file has no size worth showing. */
+export function wasHandled({ status }: FileResult): boolean {
+  return status !== 'failed' && status !== 'skipped' && status !== 'notRun';
+}
+
+export function describeVerdict({ status, diagnostics }: Report): string {
+  if (diagnostics) return 'did not start';
+  return { Succeeded: 'succeeded', Failed: 'failed', Cancelled: 'was cancelled' }[status];
+}
+
+/** For example: `10 files (9 copied, 1 failed), 3.6 KiB written in 41 ms`. */
+export function describeTotals({ totals, durationMs }: Report): string {
+  const time = formatDuration(durationMs);
+  if (totals.files === 0) return `0 files in ${time}`;
+  const counts = (Object.keys(STATUS_WORDS) as FileStatus[])
+    .filter((status) => totals[status] > 0)
+    .map((status) => `${totals[status]} ${STATUS_WORDS[status]}`);
+  return `${counted(totals.files, 'file')} (${counts.join(', ')}), ${formatBytes(totals.bytesCopied)} written in ${time}`;
+}

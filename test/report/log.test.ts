@@ -1,0 +1,78 @@
+import { afterEach, expect, jest, test } from '@jest/globals';
+import { logLine } from '../../src/report/escape.js';
+import { RunLog } from '../../src/report/log.js';
+import { ended, file, files, outline, record, started, stepEnded } from './events.js';
+
+function logOf(events, beforeEach = () => {}) {
+  const lines = [];
+  const log = new RunLog({ info: (line) => lines.push(line), error: (line) => lines.push(`! ${line}`) });
+  for (const event of events) {
+    beforeEach();
+    log.record(event);
+  }
+  log.close(record(events));
+  return lines;
+}
+
+afterEach(() => {
+  jest.restoreAllMocks();
+});
+
+test('a small run shows each file, each error once, and its totals', () => {
+  const inner = outline('read', 7);
+  const loop = outline('loop', 3, [inner]);
+  expect(
+    logOf([
+      started({ steps: [loop] }),
+      file('a.csv'),
+      file('b\n.csv', 'failed', { error: 'Not found.' }),
+      stepEnded(inner, 'Failed', { error: 'No header.' }),
+      stepEnded(loop, 'Failed', { error: '1 item failed.', echo: true }),
+      ended('Failed', { error: 'No header.' }),
+    ]),
+  ).toEqual([
+    'Running store-sales',
+    '  copied    landing/a.csv -> raw/a.csv (400 B, 38 ms)',
+    '  failed    landing/b\\n.csv -> raw/b\\n.csv: Not found.',
+    '! p.yml:7:5: Step "read" failed: No header.',
+    'store-sales failed: 2 files (1 copied, 1 failed), 400 B written in 1.5 s.',
+  ]);
+});
+
+test('after 100 files there is only a progress line every five seconds', () => {
+  let now = 0;
+  jest.spyOn(performance, 'now').mockImplementation(() => now);
+  const lines = logOf([started(), { type: 'filesFound', files: 1200 }, ...files(1200), ended()], () => (now += 10));
+  expect(lines.slice(101, -1)).toEqual([
+    'After 100 files, only progress and failures follow.',
+    'Progress: 498 of 1200 files found so far, 0 failed.',
+    'Progress: 998 of 1200 files found so far, 0 failed.',
+  ]);
+});
+
+test('a repeated cause does not hide a new one', () => {
+  const denied = files(1000, (i) => file(i, 'failed', { error: 'Denied.' }));
+  const lines = logOf([started(), ...files(100), ...denied, file('z', 'failed', { error: 'Gone.' }), ended('Failed')]);
+  expect(lines.filter((line) => line.endsWith('Denied.'))).toHaveLength(5);
+  expect(lines).toContain('  failed    landing/z -> raw/z: Gone.');
+  expect(lines).toContain('995 more failures not shown here.');
+});
+
+test('failures with different causes are capped too', () => {
+  const step = outline('read', 1);
+  const failures = files(1000, (i) => stepEnded(step, 'Failed', { error: `Bad row ${i}.` }));
+  const lines = logOf([started({ steps: [step] }), ...failures, ended('Failed')]);
+  expect(lines.filter((line) => line.includes('Bad row'))).toHaveLength(100);
+  expect(lines).toContain('900 more failures not shown here.');
+});
+
+test.each([
+  ['store_ST001_sales.csv', 'store_ST001_sales.csv'],
+  ['::error::x', '\\::error::x'],
+  [' \u00a0::add-mask::x', ' \u00a0\\::add-mask::x'],
+  ['a\r\n::error::x', 'a\\r\\n::error::x'],
+  ['a ##[error]b ###[group]', 'a ##\\[error]b ###\\[group]'],
+  ['\u001b[2J\u0085\u2028\u202e', '\\u001b[2J\\u0085\\u2028\\u202e'],
+])('%j is logged as %j', (text, line) => {
+  expect(logLine(text)).toBe(line);
+});
