@@ -1,0 +1,69 @@
+import { Command, CommanderError } from 'commander';
+import { EXIT_CODES } from '../report/report.js';
+import type { RunFlags } from './run.js';
+import type { ValidateFlags } from './validate.js';
+import { VERSION } from './version.js';
+
+const EXIT_CODE_HELP = `
+Exit codes:
+  0    succeeded
+  1    the run failed
+  2    the pipeline, parameters or usage are wrong, and nothing was touched
+  130  cancelled`;
+
+/** `argv` is without node and the script. Sets `process.exitCode`. */
+export async function runCli(argv: string[]): Promise<void> {
+  try {
+    await defineProgram().parseAsync(argv, { from: 'user' });
+  } catch (error) {
+    if (!(error instanceof CommanderError)) throw error;
+    process.exitCode = error.exitCode === 0 ? EXIT_CODES.Succeeded : EXIT_CODES.Invalid;
+  }
+}
+
+/** Each command loads its own code, so that help and usage errors do not wait for the engine. */
+function defineProgram(): Command {
+  const program = new Command('freshmart-copy')
+    .description('Run Azure Data Factory pipelines from a short YAML file.')
+    .version(VERSION)
+    .exitOverride()
+    .configureOutput({ outputError: (message, write) => write(withoutValues(message)) })
+    .showHelpAfterError('Add --help to see the usage.')
+    .addHelpText('afterAll', EXIT_CODE_HELP);
+
+  program
+    .command('run')
+    .description('run a pipeline')
+    .argument('<file>', 'the pipeline file')
+    .option('--storage <value>', 'the default connection: a connection string, an account URL or a folder', collect)
+    .option('--connection <name=value>', 'another connection (repeatable)', collect)
+    .option('--param <name=value>', 'a parameter; an array or an object is JSON (repeatable)', collect)
+    .option('--files <list>', 'a JSON array, or names separated by commas or newlines', collect)
+    .option('--report <file>', 'write the JSON report to this file')
+    .option('--summary <file>', 'write the Markdown summary to this file')
+    .action(async (file: string, flags: RunFlags) => {
+      const { runCommand } = await import('./run.js');
+      process.exitCode = await runCommand(file, flags);
+    });
+
+  program
+    .command('validate')
+    .description('check pipelines without running them')
+    .argument('<file...>', 'the pipeline files')
+    .option('--connection <name[=value]>', 'a connection that only the command line gives (repeatable)', collect)
+    .action(async (files: string[], flags: ValidateFlags) => {
+      const { validateCommand } = await import('./validate.js');
+      process.exitCode = await validateCommand(files, flags);
+    });
+
+  return program;
+}
+
+function collect(value: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, value];
+}
+
+/** Commander quotes an unknown argument whole, and what follows its first word may be a secret. */
+function withoutValues(message: string): string {
+  return message.replace(/(unknown (?:option|command) '(?:-\w|[\w.-]*)).*'/s, "$1'");
+}
