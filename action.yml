@@ -1,0 +1,42 @@
+name: freshmart-copy
+description: Run an Azure Data Factory pipeline, written as a short YAML file, on Blob Storage, ADLS Gen2 or folders.
+
+inputs:
+  pipeline:
+    description: The path of the pipeline file.
+    required: true
+  storage:
+    description: >-
+      The default connection: an Azure connection string, an account URL or a folder. Overrides the pipeline file.
+  connections:
+    description: Other connections, as a YAML map of name to value. Overrides the pipeline file.
+  parameters:
+    description: >-
+      Parameter values, as a YAML or JSON map. A parameter that is not given takes the workflow_dispatch input of
+      the same name, or else its default.
+  files:
+    description: >-
+      A JSON array, or names separated by newlines or commas, for the parameter named "files", or else the only
+      array parameter. Empty means not given.
+  report:
+    description: Where to write the JSON report. By default, a new file in the runner's temporary folder.
+
+outputs:
+  status:
+    description: Succeeded, Failed or Cancelled.
+  files-copied:
+    description: The number of files copied or moved.
+  files-unchanged:
+    description: The number of files that the sink already had.
+  files-failed:
+    description: The number of files that failed.
+  bytes-copied:
+    description: The size in bytes of the files copied or moved.
+  failed-items:
+    description: The failed and not-run items of the loop that "files" feeds, as a JSON array that "files" accepts.
+  report:
+    description: The path of the JSON report.
+
+runs:
+  using: node24
+  main: dist/action.js

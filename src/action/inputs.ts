@@ -1,0 +1,50 @@
+import { readFileSync } from 'node:fs';
+import { getInput } from '@actions/core';
+import { invalidInput } from '../core/error.js';
+import { parseGivenMap } from '../engine/index.js';
+import type { Given, RunRequest } from '../engine/request.js';
+import { withStorage } from '../report/default-connection.js';
+
+type Inputs = Pick<RunRequest, 'file' | 'connections' | 'parameters' | 'dispatchInputs' | 'files'>;
+
+export function readInputs(): Inputs {
+  const file = getInput('pipeline');
+  if (file === '') {
+    const message = 'It is required. Give the path of a pipeline file, such as pipelines/store-sales.yml.';
+    throw invalidInput([{ place: inputPlace('pipeline'), message }]);
+  }
+  return {
+    file,
+    connections: withStorage(readMap('connections'), readInput('storage')),
+    parameters: readMap('parameters'),
+    dispatchInputs: readDispatchInputs(),
+    files: readInput('files'),
+  };
+}
+
+export function inputPlace(name: string): string {
+  return `input "${name}"`;
+}
+
+function readInput(name: string): Given | undefined {
+  const text = getInput(name);
+  return text === '' ? undefined : { place: inputPlace(name), text };
+}
+
+function readMap(name: string): Map<string, Given> {
+  const given = readInput(name);
+  return given ? parseGivenMap(given) : new Map();
+}
+
+/** Reads the event file itself: `@actions/github` would load a whole API client to do so. */
+function readDispatchInputs(): Map<string, Given> {
+  const { GITHUB_EVENT_NAME: eventName, GITHUB_EVENT_PATH: eventPath } = process.env;
+  if (eventName !== 'workflow_dispatch' || !eventPath) return new Map();
+  const { inputs } = JSON.parse(readFileSync(eventPath, 'utf8')) as { inputs?: Record<string, unknown> | null };
+  return new Map(
+    Object.entries(inputs ?? {}).map(([name, value]) => [
+      name,
+      { place: `workflow_dispatch ${inputPlace(name)}`, text: String(value ?? '') },
+    ]),
+  );
+}

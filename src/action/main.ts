@@ -1,0 +1,34 @@
+import { randomUUID } from 'node:crypto';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { error, getInput, info, setSecret } from '@actions/core';
+import { Redactor } from '../core/redactor.js';
+import { runPipeline } from '../engine/index.js';
+import { exitCode } from '../report/report.js';
+import { reportedRun } from '../report/reported-run.js';
+import { inputPlace, readInputs } from './inputs.js';
+import { setOutputs } from './outputs.js';
+
+/** Sets `process.exitCode`. */
+export async function runAction(): Promise<void> {
+  const { env } = process;
+  const redactor = new Redactor(setSecret);
+  const summaryPath = env.GITHUB_STEP_SUMMARY;
+  const { report, reportPath } = await reportedRun(
+    {
+      pipelineFile: getInput('pipeline'),
+      report: { place: inputPlace('report'), path: getInput('report') || temporaryReportPath() },
+      summary: summaryPath ? { place: 'GITHUB_STEP_SUMMARY', path: summaryPath, append: true } : undefined,
+      redactor,
+      output: { info, error },
+    },
+    (wiring) => runPipeline({ ...readInputs(), dryRun: false, env, redactor, ...wiring }),
+  );
+  setOutputs(report, reportPath);
+  process.exitCode = exitCode(report);
+}
+
+/** Unique, since one job may use the action several times. */
+function temporaryReportPath(): string {
+  return join(process.env.RUNNER_TEMP || tmpdir(), `freshmart-copy-${randomUUID()}.json`);
+}
