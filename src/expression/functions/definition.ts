@@ -1,0 +1,20 @@
+import { isList, type Value } from '../../core/value.js';
+import type { Call } from './call.js';
+import type { Library } from './library.js';
+
+export interface FunctionDefinition {
+  readonly name: string;
+  readonly signature: string;
+  readonly description: string;
+  readonly arity: readonly [fewest: number, most: number];
+  /** Its arguments are evaluated only when `run` asks for them. */
+  readonly lazy?: true;
+  /** Whether the call only picks, counts or regroups whole values, and so computes nothing from a secret. */
+  readonly selects?: (call: Call) => boolean;
+  /** Code that must be imported before `run` is called. */
+  readonly library?: Library<unknown>;
+  readonly run: (call: Call) => Value;
+}
+
+export const always = (): boolean => true;
+export const givenArray = (call: Call): boolean => isList(call.value(0));

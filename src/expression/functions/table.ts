@@ -1,0 +1,54 @@
+import { counted, didYouMean } from '../../core/words.js';
+import type { CallNode } from '../ast.js';
+import { quote } from '../fault.js';
+import { ACCESSORS } from './accessors.js';
+import { COLLECTIONS } from './collections.js';
+import { CONVERSIONS } from './conversions.js';
+import { DATES } from './dates.js';
+import type { FunctionDefinition } from './definition.js';
+import { LOGIC } from './logic.js';
+import { MATH } from './math.js';
+import { STRINGS } from './strings.js';
+
+const FAMILIES: Record<string, readonly FunctionDefinition[]> = {
+  accessor: ACCESSORS,
+  string: STRINGS,
+  collection: COLLECTIONS,
+  logic: LOGIC,
+  math: MATH,
+  conversion: CONVERSIONS,
+  date: DATES,
+};
+
+interface FunctionSummary extends Pick<FunctionDefinition, 'name' | 'signature' | 'description' | 'arity'> {
+  readonly family: string;
+}
+
+export const FUNCTIONS: readonly FunctionSummary[] = Object.entries(FAMILIES).flatMap(([family, rows]) =>
+  rows.map(({ name, signature, description, arity }) => ({ family, name, signature, description, arity })),
+);
+
+const NAMES = FUNCTIONS.map(({ name }) => name);
+const BY_KEY = new Map(Object.values(FAMILIES).flatMap((rows) => rows.map((row) => [row.name.toLowerCase(), row])));
+
+export function isFunction(name: string): boolean {
+  return BY_KEY.has(name.toLowerCase());
+}
+
+/** The function that a call names, if there is one and it takes that many arguments. */
+export function resolveCall({ key, args }: CallNode): FunctionDefinition | undefined {
+  const row = BY_KEY.get(key);
+  return row && args.length >= row.arity[0] && args.length <= row.arity[1] ? row : undefined;
+}
+
+/** Why `resolveCall` found nothing. */
+export function explainBadCall({ key, name, args }: CallNode): string {
+  const row = BY_KEY.get(key);
+  if (!row) return `There is no function ${quote(name)}.${didYouMean(name, NAMES)}`;
+  return `${row.signature} takes ${describeArity(row.arity)}, but it is given ${args.length}.`;
+}
+
+function describeArity([fewest, most]: FunctionDefinition['arity']): string {
+  if (most === Infinity) return `at least ${counted(fewest, 'argument')}`;
+  return fewest === most ? counted(most, 'argument') : `${fewest} to ${most} arguments`;
+}

@@ -1,0 +1,8 @@
+export type { Template } from './ast.js';
+export { evaluate } from './evaluator.js';
+export { FUNCTIONS } from './functions/table.js';
+export { inspectTemplate, type Reference } from './inspect.js';
+export { loadFunctions } from './load.js';
+export type { Scope } from './scope.js';
+export { parseTemplate } from './template.js';
+export { toText } from './text.js';

@@ -1,0 +1,50 @@
+import { PipelineError } from '../core/error.js';
+import { DEEPEST_VALUE } from '../core/json.js';
+import { isList, isMap, type Value } from '../core/value.js';
+
+export const LONGEST_TEMPLATE = 1024 * 1024;
+export const DEEPEST_EXPRESSION = 100;
+const LONGEST_TEXT = 64 * 1024 * 1024;
+const LONGEST_ARRAY = 10_000_000;
+const MOST_BYTES_BUILT = 512 * 1024 * 1024;
+const BYTES_PER_ITEM = 32;
+
+/** The evaluator adds the place and the function's name. */
+function tooLarge(what: string): PipelineError {
+  return new PipelineError('limit', `The result would ${what}.`);
+}
+
+export function checkTextLength(length: number): void {
+  if (length > LONGEST_TEXT) throw tooLarge(`be longer than the limit of ${LONGEST_TEXT} characters`);
+}
+
+export function checkArrayLength(length: number): void {
+  if (length > LONGEST_ARRAY) throw tooLarge(`have more than the limit of ${LONGEST_ARRAY} items`);
+}
+
+/**
+ * Refuses a value that is too deep or too long to write as JSON. An array can hold another many times over at no
+ * cost, so a loop could otherwise double a variable until nothing can print or compare it.
+ */
+export function checkWritable(value: Value): void {
+  let length = 0;
+  const measure = (part: Value, depth: number): void => {
+    if (isList(part) || isMap(part)) {
+      if (depth >= DEEPEST_VALUE) throw tooLarge(`be nested more than ${DEEPEST_VALUE} levels deep`);
+      if (isMap(part)) for (const key of Object.keys(part)) length += key.length + '"":'.length;
+      for (const inner of isList(part) ? part : Object.values(part)) measure(inner, depth + 1);
+    } else {
+      length += String(part).length;
+    }
+    checkTextLength(++length);
+  };
+  measure(value, 0);
+}
+
+/** Adds a result to what one evaluation has built, since many values within the limits can still fill the memory. */
+export function addBuiltBytes(bytes: number, result: Value): number {
+  const total =
+    bytes + (typeof result === 'string' ? result.length : isList(result) ? result.length * BYTES_PER_ITEM : 0);
+  if (total > MOST_BYTES_BUILT) throw tooLarge(`take one expression past ${MOST_BYTES_BUILT / 2 ** 20} MiB of values`);
+  return total;
+}
