@@ -63,6 +63,10 @@ try {
     ['cli.js', `#!/usr/bin/env node\n${launcher('await bundle.runCli(process.argv.slice(2))')}`],
     ['action.js', launcher('await bundle.runAction()')],
   ]);
+} catch (error) {
+  // Left uncaught, an error from ncc is printed with its line of source, which is megabytes long.
+  console.error(error.message ?? error);
+  process.exitCode = 1;
 } finally {
   await rm(stage, { recursive: true });
 }
