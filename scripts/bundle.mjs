@@ -35,7 +35,13 @@ async function bundle(stage) {
     // The `main` of jsonc-parser is a UMD file whose requires cannot be followed.
     mainFields: ['module', 'main'],
   }).finally(() => process.chdir(root));
-  return [['index.js', code], ...Object.entries(assets).map(([name, { source }]) => [name, source])];
+  const files = [['index.js', code], ...Object.entries(assets).map(([name, { source }]) => [name, source])];
+  for (const [, source] of files) {
+    // ncc leaves an import that it cannot resolve to fail at run time.
+    const missing = /eval\("require"\)\("(\.[^"]*)"\)/.exec(source)?.[1];
+    if (missing) throw new Error(`Cannot find the imported file ${missing}.`);
+  }
+  return files;
 }
 
 /** ncc's own minifier covers the entry file alone, and nearly all of the code is in chunks. */
