@@ -36,9 +36,14 @@ export interface Diagnostic {
 export interface ErrorContext {
   /** The service's or the pipeline's own code for the failure. */
   readonly code?: string;
+  readonly httpStatus?: number;
   readonly retryAfterMs?: number;
+  /** An earlier try of the same request may have taken effect. */
+  readonly repeated?: boolean;
   /** Where the fault is within an expression's text. */
   readonly offset?: number;
+  /** The failure was already reported, by a file's row or by an inner step. */
+  readonly echo?: boolean;
   readonly diagnostics?: readonly Diagnostic[];
 }
 

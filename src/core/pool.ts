@@ -1,3 +1,5 @@
+import { nextTurn, turnIsOverdue } from './turn.js';
+
 /**
  * Runs `work` on each item, at most `width` at a time, and pulls batches only as fast as it works through them.
  * After a failure it starts nothing new, waits for the work in progress, and throws the first error.
@@ -24,6 +26,7 @@ export async function pool<T>(
     starting: for await (const batch of batches) {
       for (const item of batch) {
         while (running >= width) await oneEnded();
+        if (turnIsOverdue()) await nextTurn();
         if (errors.length > 0) break starting;
         running++;
         work(item).then(end, fail);

@@ -1,8 +1,14 @@
 const MASK = '***';
 
 /** Credentials that can be recognised by their shape, whether or not anyone registered them. */
-const LABELLED_SECRET = /(\b(?:AccountKey|sig|client_secret|client_assertion)=)[^&;\s"'<>]+/gi;
+const LABELLED_SECRET = /(\b(?:AccountKey|sig|client_secret|client_assertion|password)=)[^&;\s"'<>]+/gi;
 const URL_PASSWORD = /(:\/\/[^\s/:@]*:)[^\s/@]+(?=@)/g;
+
+/** The keys, signatures and passwords in a connection string or a URL. */
+export function credentialsIn(text: string): string[] {
+  const matches = [...text.matchAll(LABELLED_SECRET), ...text.matchAll(URL_PASSWORD)];
+  return matches.map(([whole, label = '']) => whole.slice(label.length));
+}
 
 /** Knows every secret of a run, and takes them out of any text that leaves the process. */
 export class Redactor {

@@ -3,6 +3,8 @@ import { Budget } from './budget.js';
 import { PipelineError } from './error.js';
 
 const MOST_TRIES = 14;
+/** Each of these has already waited out a stall timer. */
+const MOST_STALLS = 3;
 const FIRST_DELAY_MS = 100;
 const LONGEST_DELAY_MS = 15_000;
 const LONGEST_RETRY_AFTER_MS = 120_000;
@@ -12,6 +14,13 @@ const FIRST_CONTACT_MS = 2500;
 const SMALLEST_WINDOW = 32;
 /** A few busy answers are noise; more than this share of a window means that the account is throttling. */
 const THROTTLED_SHARE = 0.15;
+
+export interface Attempt {
+  /** An earlier try may have taken effect. */
+  readonly repeated: boolean;
+  /** The endpoint has not answered anything yet. */
+  readonly firstContact: boolean;
+}
 
 /** The run's one request budget and its one retry layer. */
 export class Requests {
@@ -28,14 +37,16 @@ export class Requests {
   /**
    * Runs `attempt`, which makes one request, and repeats it while it throws a retryable error.
    * An attempt never waits for another request, so the budget cannot deadlock.
-   * `repeated` tells it that an earlier try may have taken effect.
    */
-  async send<T>(endpoint: string, signal: AbortSignal, attempt: (repeated: boolean) => Promise<T>): Promise<T> {
+  async send<T>(endpoint: string, signal: AbortSignal, attempt: (attempt: Attempt) => Promise<T>): Promise<T> {
     let firstFailure: number | undefined;
+    let stalls = 0;
     for (let tries = 1; ; tries++) {
       const started = performance.now();
       try {
-        const result = await this.#budget.spend(1, signal, () => attempt(tries > 1));
+        const result = await this.#budget.spend(1, signal, () =>
+          attempt({ repeated: tries > 1, firstContact: !this.#answered.has(endpoint) }),
+        );
         this.#recordAnswer(endpoint, false);
         return result;
       } catch (error) {
@@ -45,7 +56,8 @@ export class Requests {
         if (!error.retryable) throw error;
         firstFailure ??= started;
         const hopeless = !this.#answered.has(endpoint) && performance.now() - firstFailure > FIRST_CONTACT_MS;
-        if (hopeless || tries === MOST_TRIES) throw exhausted(error, tries);
+        if (error.kind === 'timeout') stalls++;
+        if (hopeless || tries === MOST_TRIES || stalls === MOST_STALLS) throw exhausted(error, tries);
         await sleep(delayAfter(tries, error), signal);
       }
     }

@@ -65,6 +65,8 @@ export type Content = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
  * Messages leave out the path that was asked for: the caller has it, and equal causes then read the same.
  */
 export interface Store {
+  /** A question costs a request, so one listing is cheaper than many questions. */
+  readonly remote: boolean;
   /** The same text for the same file or folder, however the connection and the path are spelled. */
   address(path: string): string;
   /** Why this store cannot hold a file under exactly this name, if it cannot. */

@@ -1,0 +1,18 @@
+import { PipelineError } from './error.js';
+import { DEEPEST_VALUE } from './json.js';
+import { isList, type Value } from './value.js';
+
+const MOST_PARTS = 20_000_000;
+
+/** A copy that shares nothing with the original, so that appending to a variable in place changes no other value. */
+export function snapshot(value: Value): Value {
+  let parts = 0;
+  const copy = (part: Value, depth: number): Value => {
+    if (++parts > MOST_PARTS) throw new PipelineError('limit', `The value has more than ${MOST_PARTS} parts.`);
+    if (typeof part !== 'object' || part === null) return part;
+    if (depth > DEEPEST_VALUE) throw new PipelineError('limit', `The value is nested more than ${DEEPEST_VALUE} levels deep.`);
+    if (isList(part)) return part.map((element) => copy(element, depth + 1));
+    return Object.fromEntries(Object.entries(part).map(([key, member]) => [key, copy(member, depth + 1)]));
+  };
+  return copy(value, 1);
+}

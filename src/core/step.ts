@@ -1,0 +1,65 @@
+import type { ZodType } from 'zod';
+import type { PipelineError } from './error.js';
+import type { FileResult, FileStatus, StepOutline } from './events.js';
+import type { Scope } from './scope.js';
+import type { Value, ValueMap } from './value.js';
+
+/** To a step kind, the steps inside it are only something to hand back to the engine. */
+export type StepList = readonly StepOutline[];
+
+export type FileRow = Omit<FileResult, 'step'>;
+
+/** Where a step says what became of its files and items. */
+export interface Progress {
+  readonly signal: AbortSignal;
+  expectFiles(count: number): void;
+  reportFile(row: FileRow): void;
+  /** What an earlier attempt of a retried step achieved for this file. */
+  earlierStatus(source: string, sink: string | undefined): FileStatus | undefined;
+  /** Items or names that failed or never ran, for the next run to take up. */
+  reportUnfinished(items: readonly Value[]): void;
+}
+
+export interface Loop {
+  /** Resolves to the iteration's first failure, if it had one. */
+  run(item: Value, index: number): Promise<PipelineError | undefined>;
+  /** Reports the iteration's files as not run. */
+  abandon(item: Value, reason: string): void;
+  end(): void;
+}
+
+export interface StepContext<Resources> extends Progress {
+  readonly scope: Scope;
+  readonly resources: Resources;
+  /** What `activity('name').output` gives, even if the step goes on to fail. */
+  output: Value;
+  setVariable(name: string, value: Value): void;
+  appendVariable(name: string, value: Value): void;
+  /** Throws the first failure among them. */
+  runSteps(steps: StepList): Promise<void>;
+  startLoop(steps: StepList, options: { parallel: boolean; resources: Resources }): Loop;
+  /** Runs the pipeline that the step names, and resolves to its return value. */
+  runPipeline(parameters: ValueMap): Promise<Value>;
+}
+
+/** The lists of keys tell validation what a kind's settings hold; any other text in them may be an expression. */
+export interface StepKind<Settings, Resources> {
+  readonly description: string;
+  schema(steps: ZodType<StepList>): ZodType<Settings>;
+  /** Whether it changes anything outside the run. */
+  readonly writes: boolean;
+  /** The keys of `output`, where they are fixed. */
+  readonly output?: readonly string[];
+  /** Keys that hold a list of steps, or a map of such lists. */
+  readonly children?: readonly string[];
+  readonly locations?: readonly string[];
+  readonly literals?: readonly string[];
+  /** Keys under which `item()` is this step's item. */
+  readonly itemKeys?: readonly string[];
+  /** Keys that are evaluated after the steps inside it. */
+  readonly lateKeys?: readonly string[];
+  readonly defaultTimeout?: string;
+  run(settings: Settings, context: StepContext<Resources>): Promise<void> | void;
+  /** Without any I/O, reports the work that it would have done as not run. */
+  abandon?(settings: Settings, context: StepContext<Resources>, reason: string): void;
+}

@@ -1,0 +1,60 @@
+import * as z from 'zod';
+import { abandonFiles, emptyTally } from '../transfer/batch.js';
+import { copyFiles } from '../transfer/copy.js';
+import { type CopyPlan, IF_EXISTS, IF_MISSING } from '../transfer/copy-file.js';
+import { sinkPathOf } from '../transfer/naming.js';
+import { type Context, stepKind } from './kind.js';
+import { location, resolveFiles } from './settings/location.js';
+import { setting } from './settings/setting.js';
+import { choice, flag, keys } from './settings/types.js';
+
+const schema = keys({
+  from: location.describe('A file, a folder, a wildcard or a list of files.'),
+  to: location.describe('A file or a folder.'),
+  ifExists: setting(choice(IF_EXISTS)).optional().describe('`update` (the default) writes unless the sink is provably the same.'),
+  ifMissing: setting(choice(IF_MISSING)).optional().describe('What a missing file or an empty match does. Default `fail`.'),
+  deleteSource: setting(flag).optional().describe('Moves: deletes each source once its sink is known to hold it.'),
+  flatten: setting(flag).optional().describe('Drops folders and keeps base names.'),
+});
+
+export const copy = stepKind({
+  description: 'Copies files. Between Azure accounts the bytes never pass through the runner.',
+  schema: () => schema,
+  writes: true,
+  output: ['filesRead', 'filesWritten', 'filesSkipped', 'dataRead', 'dataWritten', 'rowsRead', 'rowsCopied', 'rowsSkipped', 'copyDuration'],
+  locations: ['from', 'to'],
+
+  async run(settings, context) {
+    const started = performance.now();
+    const tally = emptyTally();
+    try {
+      await copyFiles(planOf(settings, context), tally, context.resources.transfers, context);
+    } finally {
+      context.output = {
+        filesRead: BigInt(tally.written),
+        filesWritten: BigInt(tally.written),
+        filesSkipped: BigInt(tally.leftAlone),
+        dataRead: BigInt(tally.bytesWritten),
+        dataWritten: BigInt(tally.bytesWritten),
+        copyDuration: BigInt(Math.round((performance.now() - started) / 1000)),
+      };
+    }
+  },
+
+  abandon(settings, context, reason) {
+    const plan = planOf(settings, context);
+    abandonFiles({ from: plan.from, sinkOf: (file) => sinkPathOf(plan, file) }, context, reason);
+  },
+});
+
+function planOf(settings: z.output<typeof schema>, context: Context): CopyPlan {
+  const { scope } = context;
+  return {
+    from: resolveFiles(settings.from, context),
+    to: resolveFiles(settings.to, context),
+    ifExists: settings.ifExists?.(scope) ?? 'update',
+    ifMissing: settings.ifMissing?.(scope) ?? 'fail',
+    deleteSource: settings.deleteSource?.(scope) ?? false,
+    flatten: settings.flatten?.(scope) ?? false,
+  };
+}

@@ -1,0 +1,82 @@
+import { PipelineError } from '../core/error.js';
+import { parseList } from '../core/list-text.js';
+import { pool } from '../core/pool.js';
+import type { Value } from '../core/value.js';
+import { counted } from '../core/words.js';
+import { SinkClaims } from '../transfer/claims.js';
+import { stepKind } from './kind.js';
+import { setting } from './settings/setting.js';
+import { flag, keys, listOrText, wholeNumber } from './settings/types.js';
+
+const DEFAULT_BATCH_COUNT = 50;
+
+export const forEach = stepKind({
+  description: 'Runs its steps once for each item, from a shared pool.',
+  schema: (steps) =>
+    keys({
+      items: setting(listOrText).describe('An array, or comma-separated text. The steps read each as `item()`.'),
+      steps: steps.describe('The steps to run for each item.'),
+      batchCount: setting(wholeNumber(1)).optional().describe(`How many items run at a time. Default ${DEFAULT_BATCH_COUNT}.`),
+      sequential: setting(flag).optional().describe('Runs one item after another, in order.'),
+      failFast: setting(flag).optional().describe('Starts no further item once one has failed.'),
+      allowEmpty: setting(flag).optional().describe('Succeeds when there are no items.'),
+    }),
+  writes: false,
+  output: ['count', 'failedItems'],
+  children: ['steps'],
+  itemKeys: ['steps'],
+
+  async run(settings, context) {
+    const { scope, signal, resources } = context;
+    const items = itemsIn(settings.items(scope));
+    context.output = { count: BigInt(items.length), failedItems: [] };
+    if (items.length === 0 && !settings.allowEmpty?.(scope)) {
+      throw new PipelineError('failed', 'There are no items to loop over. Set "allowEmpty: true" if that is fine.');
+    }
+    const sequential = settings.sequential?.(scope) ?? false;
+    const width = sequential ? 1 : (settings.batchCount?.(scope) ?? DEFAULT_BATCH_COUNT);
+    const failFast = settings.failFast?.(scope) ?? false;
+
+    const outerClaims = resources.transfers.loopClaims;
+    const transfers = { ...resources.transfers, loopClaims: outerClaims ?? new SinkClaims() };
+    const loop = context.startLoop(settings.steps, { parallel: !sequential, resources: { ...resources, transfers } });
+    const unfinished = new Set<number>();
+    let first: PipelineError | undefined;
+    let stop: PipelineError | undefined;
+    let started = 0;
+    await pool([items], width, async (item) => {
+      const index = started++;
+      if (stop || signal.aborted) {
+        unfinished.add(index);
+        return loop.abandon(item, stop ? 'An earlier item failed.' : signal.reason.message);
+      }
+      const error = await loop.run(item, index);
+      if (!error) return;
+      unfinished.add(index);
+      first ??= error;
+      if (failFast || error.fatal) stop ??= error;
+    });
+    loop.end();
+    if (!outerClaims) transfers.catalog.clear();
+    if (unfinished.size === 0) return;
+
+    const failedItems = items.filter((_, index) => unfinished.has(index));
+    context.output = { count: BigInt(items.length), failedItems };
+    context.reportUnfinished(failedItems);
+    if (!first || signal.aborted) throw signal.reason;
+    const message = `${unfinished.size} of ${counted(items.length, 'item')} did not finish. First, ${first.message}`;
+    throw new PipelineError((stop ?? first).kind, message, { echo: true });
+  },
+
+  abandon(settings, context, reason) {
+    const items = itemsIn(settings.items(context.scope));
+    const loop = context.startLoop(settings.steps, { parallel: true, resources: context.resources });
+    for (const item of items) loop.abandon(item, reason);
+    context.reportUnfinished(items);
+  },
+});
+
+/** A copy, because the steps may append to the very variable that they loop over. */
+export function itemsIn(items: string | readonly Value[]): readonly Value[] {
+  return typeof items === 'string' ? parseList(items) : items.slice();
+}

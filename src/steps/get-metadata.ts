@@ -1,0 +1,24 @@
+import * as z from 'zod';
+import { describe, METADATA_FIELDS } from '../transfer/metadata.js';
+import { stepKind } from './kind.js';
+import { location, resolveFiles } from './settings/location.js';
+import { setting } from './settings/setting.js';
+import { choice, keys } from './settings/types.js';
+
+export const getMetadata = stepKind({
+  description: 'Describes a file or a folder.',
+  schema: () =>
+    keys({
+      from: location.describe('A file or a folder. A wildcard, a list or a time window narrows `childItems`.'),
+      fields: setting(z.array(choice(METADATA_FIELDS)))
+        .optional()
+        .describe('What to find out. Default: all that need no read. A missing target fails unless `exists` is among them.'),
+    }),
+  writes: false,
+  output: METADATA_FIELDS,
+  locations: ['from'],
+
+  async run(settings, context) {
+    context.output = await describe(resolveFiles(settings.from, context), settings.fields?.(context.scope), context.signal);
+  },
+});

@@ -1,0 +1,14 @@
+import { stepKind } from './kind.js';
+import { setting } from './settings/setting.js';
+import { valueMap } from './settings/types.js';
+
+export const setVariable = stepKind({
+  description: 'Sets variables: a map of variable to value. `pipelineReturnValue` is what the calling pipeline gets.',
+  schema: () => setting(valueMap),
+  writes: false,
+  output: [],
+
+  run(values, context) {
+    for (const [name, value] of Object.entries(values(context.scope))) context.setVariable(name, value);
+  },
+});

@@ -1,0 +1,120 @@
+import * as z from 'zod';
+import { PipelineError } from '../../core/error.js';
+import { parseList } from '../../core/list-text.js';
+import type { Scope } from '../../core/scope.js';
+import { describeType, type Value, type ValueMap } from '../../core/value.js';
+import { folderOf } from '../../stores/paths.js';
+import { type FileLocation, segmentProblem } from '../../transfer/location.js';
+import { Wildcard } from '../../transfer/wildcard.js';
+import type { Context } from '../kind.js';
+import { setting } from './setting.js';
+import { flag, keys, listOrText, name, text, timestamp, valueMap } from './types.js';
+
+export const DEFAULT_CONNECTION = 'storage';
+export const LITERAL_LOCATION_KEYS = ['connection', 'dataset', 'query'];
+
+const path = setting(text);
+
+const fields = {
+  path: path.optional().describe('`container/folder/file`. It is a folder when written with a final `/`, or beside `wildcard` or `files`.'),
+  connection: name.optional().describe('The name of a connection. Default `storage`.'),
+  wildcard: setting(text).optional().describe('A glob below the folder: `*` and `?` stay within one level, `**` crosses levels.'),
+  caseSensitive: setting(flag).optional().describe('Whether `wildcard` minds letter case. Default false.'),
+  files: setting(listOrText).optional().describe('Names below the folder.'),
+  modifiedFrom: setting(timestamp).optional().describe('Only files last modified at or after this time.'),
+  modifiedBefore: setting(timestamp).optional().describe('Only files last modified before this time.'),
+};
+
+export const datasetSchema = keys({
+  ...fields,
+  description: text.optional().describe('What the dataset holds.'),
+  parameters: z.array(name).optional().describe('Names that a step sets under `with`, read as `dataset().name`.'),
+});
+
+const locationMap = keys({
+  ...fields,
+  dataset: name.optional().describe("A named dataset. The other keys here override the dataset's."),
+  with: setting(valueMap).optional().describe("The values of the dataset's parameters."),
+});
+
+export type Dataset = z.output<typeof datasetSchema>;
+export type Location = z.output<typeof locationMap>;
+type Fields = Pick<Location, keyof typeof fields>;
+
+export const location: z.ZodType<Location> = z.union([locationMap, path.transform((path) => ({ path }))]).meta({ id: 'location' });
+
+/** A location's keys over its dataset's, each evaluated where it was written. */
+export class LocationReader {
+  readonly #own: Location;
+  readonly #dataset: Dataset | undefined;
+  readonly #scope: Scope;
+  readonly #datasetScope: Scope;
+
+  constructor(own: Location, { scope, resources }: Context) {
+    this.#own = own;
+    this.#dataset = own.dataset === undefined ? undefined : resources.datasets.get(own.dataset);
+    this.#scope = scope;
+    this.#datasetScope = this.#dataset ? withDataset(scope, own.with?.(scope) ?? {}) : scope;
+  }
+
+  get connection(): string {
+    return this.#own.connection ?? this.#dataset?.connection ?? DEFAULT_CONNECTION;
+  }
+
+  written(key: keyof Fields): unknown {
+    const found = this.#own[key] ?? this.#dataset?.[key];
+    return typeof found === 'function' ? found.written : found;
+  }
+
+  has(key: keyof Fields): boolean {
+    return this.#own[key] !== undefined;
+  }
+
+  get<Key extends Exclude<keyof Fields, 'connection'>>(key: Key): ReturnType<NonNullable<Fields[Key]>> | undefined {
+    const value = this.#own[key] ? this.#own[key](this.#scope) : this.#dataset?.[key]?.(this.#datasetScope);
+    return value as ReturnType<NonNullable<Fields[Key]>> | undefined;
+  }
+}
+
+export function resolveFiles(own: Location, context: Context): FileLocation {
+  const reader = new LocationReader(own, context);
+  const wildcard = reader.has('files') ? undefined : reader.get('wildcard');
+  const files = reader.has('wildcard') ? undefined : reader.get('files');
+  const written = String(reader.written('path'));
+  const folder = written.endsWith('/') || wildcard !== undefined || files !== undefined;
+  return {
+    store: context.resources.store(reader.connection),
+    path: checkedPath(reader.get('path') ?? '', folder),
+    writtenFolder: folderOf(written.replace(/(^@|@\{).*/s, '')),
+    wildcard: wildcard === undefined ? undefined : new Wildcard(wildcard, reader.get('caseSensitive') ?? false),
+    files: (typeof files === 'string' ? parseList(files) : files)?.map(fileName),
+    modifiedFrom: reader.get('modifiedFrom'),
+    modifiedBefore: reader.get('modifiedBefore'),
+  };
+}
+
+function checkedPath(path: string, folder: boolean): string {
+  const bare = folder ? path.replace(/\/$/, '') : path;
+  const problem = segmentProblem(bare);
+  if (!problem) return folder ? `${bare}/` : bare;
+  const advice = !folder && path.endsWith('/') ? ' A value is blank, or a folder lacks the final "/" in the pipeline\'s own text.' : '';
+  throw new PipelineError('refused', `The path "${path}" ${problem}.${advice}`);
+}
+
+function fileName(value: Value): string {
+  if (typeof value === 'string' || typeof value === 'bigint') return String(value);
+  throw new PipelineError('expression', `Each of "files" must be a name, not ${describeType(value)}.`);
+}
+
+function withDataset(scope: Scope, values: ValueMap): Scope {
+  return {
+    dataset: () => values,
+    pipeline: () => scope.pipeline(),
+    item: () => scope.item(),
+    items: (loop) => scope.items(loop),
+    activity: (step) => scope.activity(step),
+    variables: (variable) => scope.variables(variable),
+    now: () => scope.now(),
+    secrets: scope.secrets,
+  };
+}

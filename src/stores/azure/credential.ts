@@ -1,0 +1,73 @@
+import { createHttpHeaders, type PipelineRequest, type PipelineResponse } from '@azure/core-rest-pipeline';
+import { ContainerSASPermissions, generateBlobSASQueryParameters } from '@azure/storage-blob';
+import { StorageSharedKeyCredential, storageSharedKeyCredentialPolicy } from '@azure/storage-common';
+import type { Redactor } from '../../core/redactor.js';
+
+/** Not the SDK's newest, so that every cloud and emulator knows it. It has all that this store uses. */
+export const API_VERSION = '2023-11-03';
+
+const MINUTE = 60_000;
+const CLOCK_SKEW = 15 * MINUTE;
+const GRANT_LIFETIME = 45 * MINUTE;
+
+/** What lets the service read a copy's source. */
+export interface ReadGrant {
+  readonly sas?: string;
+  readonly authorization?: string;
+}
+
+export interface Credential {
+  /** What to check when the account turns it down. */
+  readonly advice: string;
+  /** Added to the query of every request. */
+  readonly sas?: string;
+  /** Adds the headers that authorize one request. */
+  sign(method: string, url: string, headers: Record<string, string>, signal: AbortSignal): Promise<void>;
+  grantRead(container: string, signal: AbortSignal): Promise<ReadGrant>;
+}
+
+export function sasCredential(sas: string): Credential {
+  return {
+    advice: 'Check that the SAS is complete, has not expired, and covers this container.',
+    sas,
+    sign: async () => {},
+    grantRead: async () => ({ sas }),
+  };
+}
+
+export function keyCredential(accountName: string, key: string, redactor: Redactor): Credential {
+  const sharedKey = new StorageSharedKeyCredential(accountName, key);
+  const policy = storageSharedKeyCredentialPolicy({ accountName, accountKey: Buffer.from(key, 'base64') });
+  const grants = new Map<string, { sas: string; renewAt: number }>();
+
+  function mint(containerName: string): { sas: string; renewAt: number } {
+    const now = Date.now();
+    const values = {
+      containerName,
+      version: API_VERSION,
+      permissions: ContainerSASPermissions.parse('r'),
+      startsOn: new Date(now - CLOCK_SKEW),
+      expiresOn: new Date(now + GRANT_LIFETIME),
+    };
+    const query = generateBlobSASQueryParameters(values, sharedKey);
+    redactor.add(query.signature);
+    return { sas: query.toString(), renewAt: now + GRANT_LIFETIME - 2 * CLOCK_SKEW };
+  }
+
+  return {
+    advice: "Check the account's name and key, and this machine's clock.",
+    async sign(method, url, headers) {
+      // The policy only signs. The request itself leaves through the wire, which costs far less per request.
+      const request = { method, url, headers: createHttpHeaders(headers) } as PipelineRequest;
+      await policy.sendRequest(request, async () => ({}) as PipelineResponse);
+      headers['x-ms-date'] = request.headers.get('x-ms-date') ?? '';
+      headers.authorization = request.headers.get('authorization') ?? '';
+    },
+    async grantRead(container) {
+      const known = grants.get(container);
+      const grant = known && known.renewAt > Date.now() ? known : mint(container);
+      grants.set(container, grant);
+      return grant;
+    },
+  };
+}

@@ -1,0 +1,57 @@
+import { type ErrorKind, PipelineError } from '../../core/error.js';
+import { fileChanged, fileNotFound } from '../errors.js';
+import { type Reply, transientFailure } from '../wire.js';
+
+export const SOURCE_UNREADABLE = 'CannotVerifyCopySource';
+
+const CONFLICTS = new Set(['ConditionNotMet', 'SourceConditionNotMet', 'BlobAlreadyExists', 'InvalidBlockList']);
+const REJECTED_CREDENTIAL = new Set([
+  'AuthenticationFailed',
+  'KeyBasedAuthenticationNotPermitted',
+  'AccountIsDisabled',
+]);
+
+const EXPLANATIONS: Record<string, string> = {
+  BlobArchived: 'The blob is in the archive tier. Rehydrate it first.',
+  LeaseIdMissing: 'The blob is leased by something else.',
+  SnapshotsPresent: 'The blob has snapshots, which would be lost with it. Delete them first.',
+  InvalidBlobType: 'The sink is an append or page blob, which cannot be replaced by a block blob.',
+  Md5Mismatch: 'The bytes do not match their MD5 hash.',
+};
+
+interface Circumstances {
+  readonly connection: string;
+  readonly advice: string;
+  readonly repeated: boolean;
+  /** Whether the account has accepted the credential for any request. */
+  readonly accepted: boolean;
+}
+
+/** Turns Azure's refusal into the one error type. */
+export function failureOf(reply: Reply, { connection, advice, repeated, accepted }: Circumstances): PipelineError {
+  const { status, message } = reply;
+  const code = String(message.headers['x-ms-error-code'] ?? /<Code>(\w+)</.exec(reply.body.toString())?.[1] ?? '');
+  const answer = `${status} ${code || message.statusMessage}`;
+  const error = (kind: ErrorKind, text: string, retryable = false): PipelineError =>
+    new PipelineError(kind, text, { code, httpStatus: status, repeated, retryable });
+
+  const transient = transientFailure(reply, `Azure answered ${answer}.`);
+  if (transient) return transient;
+  if (code === SOURCE_UNREADABLE) return error('failed', `Azure cannot read the source (${answer}).`);
+  if (code === 'ContainerBeingDeleted') return error('failed', 'The container is being deleted.', true);
+  if (CONFLICTS.has(code) || (status === 412 && code === '')) return error('conflict', fileChanged().message);
+  if (status === 404) return error('notFound', fileNotFound().message);
+
+  // AuthorizationFailure is the firewall's answer, but also the answer to one operation that a SAS does not cover.
+  const firewalled = code === 'AuthorizationFailure' || code === 'AuthorizationSourceIPMismatch';
+  if (status === 401 || REJECTED_CREDENTIAL.has(code) || (firewalled && !accepted)) {
+    const firewall = firewalled ? " Check too that the account's firewall admits this machine." : '';
+    return error('unauthenticated', `Azure turned down connection "${connection}" (${answer}). ${advice}${firewall}`);
+  }
+  if (status === 403) {
+    const needs = 'It needs a Storage Blob Data role, or a SAS with this permission, on the container.';
+    return error('forbidden', `Connection "${connection}" may not do this (${answer}). ${needs}`);
+  }
+  const explanation = EXPLANATIONS[code] ?? /<Message>([^<\n]*)/.exec(reply.body.toString())?.[1] ?? '';
+  return error(code === 'Md5Mismatch' ? 'corrupt' : 'failed', `Azure answered ${answer}. ${explanation}`.trim());
+}

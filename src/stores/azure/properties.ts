@@ -1,0 +1,69 @@
+import type { IncomingMessage } from 'node:http';
+import type { FileEntry, Labels } from '../store.js';
+
+/** The metadata name that holds a blob's `origin`. */
+const ORIGIN = 'freshmart_origin';
+const METADATA_PREFIX = 'x-ms-meta-';
+
+/** A blob's properties, by their lower-case header names, from a reply's headers or from a listing. */
+export type Properties = Readonly<Record<string, string | string[] | undefined>>;
+export type Metadata = readonly (readonly [name: string, value: string])[];
+
+const CONTENT_HEADERS = [
+  ['contentType', 'x-ms-blob-content-type'],
+  ['contentEncoding', 'x-ms-blob-content-encoding'],
+  ['contentLanguage', 'x-ms-blob-content-language'],
+  ['contentDisposition', 'x-ms-blob-content-disposition'],
+  ['cacheControl', 'x-ms-blob-cache-control'],
+] as const;
+
+/** Nothing for the empty blob that stands for an ADLS directory. */
+export function entryOf(path: string, properties: Properties, metadata: Metadata): FileEntry | undefined {
+  const text = (name: string): string | undefined => (properties[name] as string | undefined) || undefined;
+  const size = Number(properties['content-length']);
+  const marked = metadata.some(([name, value]) => /^hdi_isfolder$/i.test(name) && value.toLowerCase() === 'true');
+  if (size === 0 && (marked || path.endsWith('/') || properties['x-ms-resource-type'] === 'directory')) return;
+  const origin = metadata.find(([name]) => name.toLowerCase() === ORIGIN);
+  const created = text('x-ms-creation-time');
+  return {
+    path,
+    size,
+    version: String(properties.etag).replaceAll('"', ''),
+    modified: Date.parse(String(properties['last-modified'])),
+    created: created === undefined ? undefined : Date.parse(created),
+    md5: text('content-md5'),
+    origin: origin?.[1],
+    labels: {
+      contentType: text('content-type'),
+      contentEncoding: text('content-encoding'),
+      contentLanguage: text('content-language'),
+      contentDisposition: text('content-disposition'),
+      cacheControl: text('cache-control'),
+      metadata: Object.fromEntries(origin ? metadata.filter((pair) => pair !== origin) : metadata),
+    },
+  };
+}
+
+/** From the raw headers, which keep the case of the names. */
+export function metadataOf({ rawHeaders }: IncomingMessage): Metadata {
+  return rawHeaders.flatMap((name, i) =>
+    i % 2 === 0 && name.toLowerCase().startsWith(METADATA_PREFIX)
+      ? [[name.slice(METADATA_PREFIX.length), rawHeaders[i + 1] ?? ''] as const]
+      : [],
+  );
+}
+
+export function headersOf(labels: Labels | undefined, origin: string | undefined): Record<string, string> {
+  const headers: Record<string, string> = {};
+  for (const [label, header] of CONTENT_HEADERS) {
+    const value = labels?.[label];
+    if (value) headers[header] = value;
+  }
+  for (const [name, value] of Object.entries(labels?.metadata ?? {})) headers[METADATA_PREFIX + name] = value;
+  if (origin) headers[METADATA_PREFIX + ORIGIN] = origin;
+  return headers;
+}
+
+export function quoted(version: string): string {
+  return `"${version}"`;
+}

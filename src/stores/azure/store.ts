@@ -1,0 +1,71 @@
+import { isKind } from '../../core/error.js';
+import type { Content, FileEntry, ListOptions, Page, Store, WriteOptions } from '../store.js';
+import { listBlobs } from './listing.js';
+import { blobNameProblem } from './names.js';
+import { quoted } from './properties.js';
+import { headBlob, readBlob, statBlob } from './reader.js';
+import { ServerCopier } from './server-copy.js';
+import { type BlobService, containerOf } from './service.js';
+import { BlobWriter } from './writer.js';
+
+/** Blob Storage, and ADLS Gen2 through its Blob endpoint. */
+export class AzureStore implements Store {
+  readonly remote = true;
+  readonly #identity: string;
+  readonly #service: BlobService;
+  readonly #writer: BlobWriter;
+  readonly #copier: ServerCopier;
+
+  constructor(identity: string, service: BlobService) {
+    this.#identity = identity;
+    this.#service = service;
+    this.#writer = new BlobWriter(service);
+    this.#copier = new ServerCopier(service.endpoint, this.#writer);
+  }
+
+  address(path: string): string {
+    return this.#identity + path;
+  }
+
+  nameProblem(path: string): string | undefined {
+    return blobNameProblem(path);
+  }
+
+  stat(path: string, signal: AbortSignal): Promise<FileEntry | undefined> {
+    return statBlob(this.#service, path, signal);
+  }
+
+  async hasFolder(folder: string, signal: AbortSignal): Promise<boolean> {
+    const isContainer = folder === `${containerOf(folder)}/`;
+    for await (const page of listBlobs(this.#service, folder, { recursive: false, signal }, 1)) {
+      if (isContainer || page.files.length > 0 || page.folders.length > 0) return true;
+    }
+    // An empty ADLS directory has nothing below it, only an entry of its own.
+    return !isContainer && (await headBlob(this.#service, folder.slice(0, -1), signal)) === 'directory';
+  }
+
+  list(folder: string, options: ListOptions): AsyncIterable<Page> {
+    return listBlobs(this.#service, folder, options);
+  }
+
+  read(file: FileEntry, signal: AbortSignal): AsyncIterable<Uint8Array> {
+    return readBlob(this.#service, file, signal);
+  }
+
+  write(path: string, content: Content, options: WriteOptions): Promise<void> {
+    return this.#writer.upload(path, content, options);
+  }
+
+  async copyFrom(source: Store, file: FileEntry, path: string, options: WriteOptions): Promise<boolean> {
+    return source instanceof AzureStore && this.#copier.copy(source.#service, file, path, options);
+  }
+
+  async delete({ path, version }: FileEntry, signal: AbortSignal): Promise<void> {
+    try {
+      await this.#service.send({ method: 'DELETE', path, headers: { 'if-match': quoted(version) }, signal });
+    } catch (error) {
+      const maybeOwn = (isKind(error, 'notFound') || isKind(error, 'conflict')) && error.context.repeated;
+      if (!maybeOwn || (await this.stat(path, signal))) throw error;
+    }
+  }
+}

@@ -1,0 +1,59 @@
+import { realpathSync, type Stats, statSync } from 'node:fs';
+import { basename, dirname, join, sep } from 'node:path';
+import { PipelineError } from '../../core/error.js';
+import { fileNotFound } from '../errors.js';
+
+// This store uses the synchronous calls: on small files they cost a fraction of the thread pool's round trips.
+
+const EXPLANATIONS: Record<string, string> = {
+  EACCES: 'Permission denied',
+  EPERM: 'Permission denied',
+  EROFS: 'The disk is read-only',
+  ENOSPC: 'The disk is full',
+  EISDIR: 'A folder has this name',
+  ENOTEMPTY: 'A folder has this name',
+  ENOTDIR: 'A file has the name of one of the folders in this path',
+  EEXIST: 'A file has the name of one of the folders in this path',
+  ELOOP: 'Links in this path form a loop',
+};
+
+export function diskFailure(error: unknown): unknown {
+  const { code, syscall } = error as NodeJS.ErrnoException;
+  if (!code || !syscall) return error;
+  if (code === 'ENOENT') return fileNotFound();
+  const kind = code === 'EACCES' || code === 'EPERM' ? 'forbidden' : 'failed';
+  return new PipelineError(kind, `${EXPLANATIONS[code] ?? `Cannot ${syscall}`} (${code}).`, { code, cause: error });
+}
+
+function isAbsence(error: unknown): boolean {
+  const { code } = error as NodeJS.ErrnoException;
+  return code === 'ENOENT' || code === 'ENOTDIR';
+}
+
+export function statOf(file: string, stat = statSync): Stats | undefined {
+  try {
+    return stat(file, { throwIfNoEntry: false });
+  } catch (error) {
+    if (isAbsence(error)) return undefined;
+    throw diskFailure(error);
+  }
+}
+
+/** The change time cannot be set by a program, so no edit can hide behind a restored modification time. */
+export function versionOf({ ino, size, mtimeMs, ctimeMs }: Stats): string {
+  return `${ino}-${size}-${mtimeMs}-${ctimeMs}`;
+}
+
+/** With every link resolved, as far as the path exists. */
+export function realPathOf(file: string): string {
+  try {
+    return realpathSync.native(file);
+  } catch (error) {
+    if (!isAbsence(error) || dirname(file) === file) throw diskFailure(error);
+    return join(realPathOf(dirname(file)), basename(file));
+  }
+}
+
+export function isInside(file: string, folder: string): boolean {
+  return file === folder || file.startsWith(folder.endsWith(sep) ? folder : folder + sep);
+}

@@ -1,0 +1,175 @@
+import { lstatSync, mkdirSync, readdirSync, type Stats, unlinkSync } from 'node:fs';
+import { join, sep } from 'node:path';
+import { PipelineError } from '../../core/error.js';
+import { md5OfStream } from '../../core/hash.js';
+import { nextTurn } from '../../core/turn.js';
+import { fileChanged, fileNotFound } from '../errors.js';
+import { folderOf } from '../paths.js';
+import type { Content, FileEntry, ListOptions, Page, Store, WriteOptions } from '../store.js';
+import { writeAtomically } from './atomic-write.js';
+import { diskFailure, isInside, realPathOf, statOf, versionOf } from './disk.js';
+import { localNameProblem } from './names.js';
+import { recallOrigin, rememberOrigin } from './origins.js';
+import { readFile } from './reader.js';
+import { isTemporary, removeAbandoned } from './temporary.js';
+
+const PAGE_SIZE = 500;
+const IGNORES_CASE = process.platform === 'win32' || process.platform === 'darwin';
+
+class LocalFile implements FileEntry {
+  readonly path: string;
+  readonly size: number;
+  readonly version: string;
+  readonly modified: number;
+  readonly created: number;
+  readonly problem: string | undefined;
+  readonly #location: string;
+
+  constructor(path: string, location: string, stats: Stats, problem?: string) {
+    this.path = path;
+    this.size = stats.size;
+    this.version = versionOf(stats);
+    this.modified = stats.mtimeMs;
+    this.created = stats.birthtimeMs;
+    this.problem = problem;
+    this.#location = location;
+  }
+
+  get origin(): string | undefined {
+    return recallOrigin(this.#location, this.version);
+  }
+}
+
+/** A folder on disk, whose top-level folders stand for containers. */
+export class LocalStore implements Store {
+  readonly remote = false;
+  readonly #root: string;
+  readonly #realFolders = new Map<string, string>();
+  readonly #preparedFolders = new Set<string>();
+
+  constructor(root: string) {
+    this.#root = root;
+  }
+
+  address(path: string): string {
+    const location = this.#locate(path);
+    const real = statOf(location, lstatSync)?.isSymbolicLink() ? realPathOf(location) : location;
+    const address = `file:${real.replaceAll(sep, '/')}`;
+    return IGNORES_CASE ? address.toLowerCase() : address;
+  }
+
+  nameProblem(path: string): string | undefined {
+    return localNameProblem(path, process.platform);
+  }
+
+  async stat(path: string): Promise<FileEntry | undefined> {
+    const location = this.#locate(path);
+    const stats = statOf(location, lstatSync);
+    return stats && !stats.isDirectory() ? this.#entryOf(path, location, stats) : undefined;
+  }
+
+  async hasFolder(folder: string): Promise<boolean> {
+    return statOf(this.#locate(folder))?.isDirectory() ?? false;
+  }
+
+  async *list(top: string, { recursive, prefix = '', signal }: ListOptions): AsyncGenerator<Page> {
+    const waiting = [top];
+    let page: { files: FileEntry[]; folders: string[] } = { files: [], folders: [] };
+    for (let folder = waiting.pop(); folder !== undefined; folder = waiting.pop()) {
+      for (const name of await this.#namesIn(folder)) {
+        const path = folder + name;
+        if (!path.startsWith(top + prefix) && !(top + prefix).startsWith(`${path}/`)) continue;
+        const location = this.#locate(path);
+        const stats = statOf(location, lstatSync);
+        if (stats?.isDirectory()) (recursive ? waiting : page.folders).push(`${path}/`);
+        else if (stats) page.files.push(this.#entryOf(path, location, stats));
+        else if (name.includes('\ufffd')) page.files.push(undecodable(path));
+        if (page.files.length < PAGE_SIZE) continue;
+        yield page;
+        page = { files: [], folders: [] };
+        await nextTurn();
+        signal.throwIfAborted();
+      }
+    }
+    yield page;
+  }
+
+  read(file: FileEntry, signal: AbortSignal): AsyncIterable<Uint8Array> {
+    if (file.problem) throw new PipelineError('refused', file.problem);
+    return readFile(this.#locate(file.path), file, signal);
+  }
+
+  hash(file: FileEntry, signal: AbortSignal): Promise<string> {
+    return md5OfStream(this.read(file, signal));
+  }
+
+  async write(path: string, content: Content, options: WriteOptions): Promise<void> {
+    const folder = this.#realFolder(folderOf(path));
+    if (!isInside(folder, this.#realFolder(options.within))) {
+      throw new PipelineError('refused', 'A link in this path leads out of the sink folder.');
+    }
+    try {
+      if (!this.#preparedFolders.has(folder)) {
+        if (mkdirSync(folder, { recursive: true }) === undefined) removeAbandoned(folder);
+        this.#preparedFolders.add(folder);
+      }
+      const location = this.#locate(path);
+      await writeAtomically(location, content, options);
+      const written = options.origin && statOf(location);
+      if (written) rememberOrigin(location, versionOf(written), options.origin);
+    } catch (error) {
+      // A sink folder that is missing must not pass for a missing source.
+      const vanished = (error as NodeJS.ErrnoException).code === 'ENOENT';
+      this.#preparedFolders.delete(folder);
+      throw vanished ? fileChanged() : diskFailure(error);
+    }
+  }
+
+  async delete(file: FileEntry): Promise<void> {
+    const current = await this.stat(file.path);
+    if (current?.version !== file.version) throw current ? fileChanged() : fileNotFound();
+    try {
+      unlinkSync(this.#locate(file.path));
+    } catch (error) {
+      throw diskFailure(error);
+    }
+  }
+
+  #locate(path: string): string {
+    const folder = folderOf(path);
+    const real = this.#realFolder(folder);
+    return (real.endsWith(sep) ? real : real + sep) + path.slice(folder.length);
+  }
+
+  #realFolder(folder: string): string {
+    const real = this.#realFolders.get(folder) ?? realPathOf(join(this.#root, folder));
+    this.#realFolders.set(folder, real);
+    return real;
+  }
+
+  async #namesIn(folder: string): Promise<string[]> {
+    try {
+      const names = (await this.hasFolder(folder)) ? readdirSync(this.#locate(folder)) : [];
+      return names.filter((name) => !isTemporary(name)).sort();
+    } catch (error) {
+      const { kind, message } = diskFailure(error) as PipelineError;
+      throw new PipelineError(kind, `Cannot list ${folder}: ${message}`);
+    }
+  }
+
+  #entryOf(path: string, location: string, own: Stats): FileEntry {
+    const stats = own.isSymbolicLink() ? statOf(location) : own;
+    const refused = (problem: string): FileEntry => new LocalFile(path, location, stats ?? own, problem);
+    if (!stats) return refused('This is a link to something that does not exist.');
+    if (stats.isDirectory()) return refused('This is a link to a folder, which is not followed.');
+    if (!stats.isFile()) return refused('This is not a regular file.');
+    if (own !== stats && !isInside(realPathOf(location), this.#realFolder(''))) {
+      return refused("This is a link that leads out of the connection's folder.");
+    }
+    return new LocalFile(path, location, stats);
+  }
+}
+
+function undecodable(path: string): FileEntry {
+  return { path, size: 0, version: '', modified: 0, problem: 'The name is not valid UTF-8.' };
+}

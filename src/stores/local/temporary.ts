@@ -1,0 +1,40 @@
+import { randomBytes } from 'node:crypto';
+import { readdirSync, rmSync, statSync } from 'node:fs';
+import { hostname } from 'node:os';
+import { join } from 'node:path';
+import { fingerprint } from '../../core/hash.js';
+
+const TEMPORARY = /^\.freshmart-([0-9a-f]{8})-(\d+)-[0-9a-f]+\.tmp$/;
+const HOST = fingerprint([hostname()]).slice(0, 8);
+const RUN = randomBytes(4).toString('hex');
+/** Another machine's process cannot be asked whether it lives, but a live write touches its file far more often. */
+const ABANDONED_AFTER_MS = 60 * 60_000;
+
+let count = 0;
+
+export function isTemporary(name: string): boolean {
+  return TEMPORARY.test(name);
+}
+
+/** The name says who is writing, so that a later run can tell a killed write from one in progress. */
+export function temporaryName(): string {
+  return `.freshmart-${HOST}-${process.pid}-${RUN}${(count++).toString(16)}.tmp`;
+}
+
+export function removeAbandoned(folder: string): void {
+  for (const name of readdirSync(folder)) {
+    const [, host, pid] = TEMPORARY.exec(name) ?? [];
+    if (!host) continue;
+    const file = join(folder, name);
+    const idleMs = Date.now() - (statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0);
+    if (idleMs > ABANDONED_AFTER_MS || (host === HOST && !isRunning(Number(pid)))) rmSync(file, { force: true });
+  }
+}
+
+function isRunning(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === 'EPERM';
+  }
+}

@@ -1,0 +1,43 @@
+import { statSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { PipelineError } from '../core/error.js';
+import { LocalStore } from '../stores/local/store.js';
+import type { Store, StoreContext } from '../stores/store.js';
+
+export type Connection = Store;
+
+const KINDS = [
+  ['azure', /(^|;)\s*(AccountName|BlobEndpoint|UseDevelopmentStorage)\s*=/i],
+  ['azure', /^https:\/\/[^/?]+\.(blob|dfs)\.core\.(windows\.net|usgovcloudapi\.net|chinacloudapi\.cn)([:/?]|$)/i],
+  // An emulator's account is the one segment of its path.
+  ['azure', /^https?:\/\/(127\.[\d.]+|localhost|\[::1\]):\d+\/[a-z0-9]+\/?\?(?=.*\bsig=)(?=.*\bsv=)/],
+  ['folder', /^(\.{0,2}[/\\]|[a-z]:[/\\])|^(?!.*:\/\/)[^=;]+$/i],
+] as const;
+
+export function connectionKind(value: string): (typeof KINDS)[number][0] | undefined {
+  return KINDS.find(([, pattern]) => pattern.test(value))?.[0];
+}
+
+export const UNKNOWN_CONNECTION =
+  'This is not a connection. Give an Azure connection string, https://ACCOUNT.blob.core.windows.net, or a folder such as ./data.';
+
+/** Touches no network. A relative folder is found from `base`. */
+export async function openConnection(value: string, base: string, context: StoreContext): Promise<Connection> {
+  switch (connectionKind(value)) {
+    case 'azure':
+      return (await import('../stores/azure/index.js')).openAzureStore(value, context);
+    case 'folder':
+      return openFolder(value, base);
+    default:
+      throw new PipelineError('invalid', UNKNOWN_CONNECTION);
+  }
+}
+
+function openFolder(value: string, base: string): Store {
+  const root = resolve(base, value);
+  const found = statSync(root, { throwIfNoEntry: false });
+  // A bare word may as well be an account's name or a key, so it is not repeated, and never becomes a new folder.
+  if (!found && !/^([./\\]|[a-z]:)/i.test(value)) throw new PipelineError('invalid', UNKNOWN_CONNECTION);
+  if (found && !found.isDirectory()) throw new PipelineError('invalid', `${value} is a file. A connection names a folder.`);
+  return new LocalStore(root);
+}

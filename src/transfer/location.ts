@@ -1,0 +1,37 @@
+import { PipelineError } from '../core/error.js';
+import type { FileEntry, Store } from '../stores/store.js';
+import type { Wildcard } from './wildcard.js';
+
+/** A location with its dataset applied and its expressions evaluated. */
+export interface FileLocation {
+  readonly store: Store;
+  /** Ends in `/` exactly when it is a folder. */
+  readonly path: string;
+  /** The folder that the pipeline's own text names, before any value is put in. */
+  readonly writtenFolder: string;
+  readonly wildcard?: Wildcard | undefined;
+  readonly files?: readonly string[] | undefined;
+  readonly modifiedFrom?: number | undefined;
+  readonly modifiedBefore?: number | undefined;
+}
+
+export function isFolder({ path }: FileLocation): boolean {
+  return path.endsWith('/');
+}
+
+export function isInTimeWindow({ modifiedFrom, modifiedBefore }: FileLocation, { modified }: FileEntry): boolean {
+  return modified >= (modifiedFrom ?? -Infinity) && modified < (modifiedBefore ?? Infinity);
+}
+
+/** A blank or dotted segment could widen a path to a whole folder, or lead out of it. */
+export function segmentProblem(filePath: string): string | undefined {
+  const segment = /(?:^|\/)(\s*|\.\.?)(?:\/|$)/.exec(filePath)?.[1] ?? /(?:^|[/\\])(\.\.)(?:[/\\]|$)/.exec(filePath)?.[1];
+  if (segment === undefined) return undefined;
+  return segment.trim() === '' ? 'has an empty segment' : `has a "${segment}" segment`;
+}
+
+export function checkFileName(store: Store, path: string): void {
+  const segment = segmentProblem(path);
+  const problem = segment ? `The path ${segment}.` : store.nameProblem(path);
+  if (problem) throw new PipelineError('refused', problem);
+}

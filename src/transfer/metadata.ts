@@ -1,0 +1,82 @@
+import { PipelineError } from '../core/error.js';
+import type { Value, ValueMap } from '../core/value.js';
+import { baseNameOf } from '../stores/paths.js';
+import type { FileEntry } from '../stores/store.js';
+import { naming } from './find.js';
+import { checkFileName, type FileLocation, isFolder } from './location.js';
+import { hashOf } from './proof.js';
+import { missingFile, selects } from './select.js';
+
+const FOLDER_FIELDS = ['exists', 'itemName', 'itemType', 'childItems'] as const;
+const FILE_FIELDS = ['exists', 'itemName', 'itemType', 'size', 'created', 'lastModified', 'contentMD5'] as const;
+const ROW_FIELDS = ['structure', 'columnCount'] as const;
+
+export const METADATA_FIELDS = [...new Set([...FILE_FIELDS, ...FOLDER_FIELDS, ...ROW_FIELDS])];
+
+type Field = (typeof METADATA_FIELDS)[number];
+type Facts = Partial<Record<Field, Value>>;
+
+/** Data Factory's GetMetadata fields. Without `fields`, all that need no read. */
+export function describe(from: FileLocation, fields: readonly Field[] | undefined, signal: AbortSignal): Promise<ValueMap> {
+  return naming(from.path, async () => {
+    const folder = isFolder(from);
+    const possible: readonly Field[] = folder ? FOLDER_FIELDS : [...FILE_FIELDS, ...ROW_FIELDS];
+    const wanted = fields ?? (folder ? FOLDER_FIELDS : FILE_FIELDS);
+    const impossible = wanted.find((field) => !possible.includes(field));
+    if (impossible) {
+      const why = folder ? 'this is a folder' : 'this path is a file: a folder is written with a final "/"';
+      throw new PipelineError('refused', `"${impossible}" cannot be had, because ${why}.`);
+    }
+    const facts = folder ? await folderFacts(from, wanted, signal) : await fileFacts(from, fields ?? [], signal);
+    if (facts) return Object.fromEntries(wanted.map((field) => [field, facts[field] ?? null]));
+
+    const error = folder ? new PipelineError('notFound', 'The folder was not found.') : await missingFile(from, from.path, signal);
+    if (!wanted.includes('exists') || error.kind !== 'notFound') throw error;
+    return { exists: false };
+  });
+}
+
+async function fileFacts(from: FileLocation, asked: readonly Field[], signal: AbortSignal): Promise<Facts | undefined> {
+  const { store, path } = from;
+  checkFileName(store, path);
+  const file = await store.stat(path, signal);
+  if (!file) return undefined;
+  return {
+    exists: true,
+    itemName: baseNameOf(path),
+    itemType: 'File',
+    size: BigInt(file.size),
+    created: file.created ? wholeSeconds(file.created) : null,
+    lastModified: wholeSeconds(file.modified),
+    contentMD5: asked.includes('contentMD5') ? await hashOf({ store, file }, signal) : file.md5,
+  };
+}
+
+async function folderFacts(from: FileLocation, wanted: readonly Field[], signal: AbortSignal): Promise<Facts | undefined> {
+  const childItems = wanted.includes('childItems') ? await childrenOf(from, signal) : [];
+  if (childItems.length === 0 && !(await from.store.hasFolder(from.path, signal))) return undefined;
+  return { exists: true, itemName: baseNameOf(from.path), itemType: 'Folder', childItems };
+}
+
+async function childrenOf(from: FileLocation, signal: AbortSignal): Promise<ValueMap[]> {
+  const { store, path, wildcard } = from;
+  const named = from.files && new Set(from.files);
+  const nameOf = (file: FileEntry): string => file.path.slice(path.length);
+  const children: { name: string; type: string }[] = [];
+  const folders = new Set<string>();
+  for await (const page of store.list(path, { recursive: wildcard?.recursive ?? false, prefix: wildcard?.prefix, signal })) {
+    for (const file of page.files) {
+      const name = nameOf(file);
+      if (selects(from, name, file) && (named?.has(name) ?? true)) children.push({ name, type: 'File' });
+    }
+    for (const folder of page.folders) if (folder !== path) folders.add(baseNameOf(folder));
+  }
+  // As in Data Factory, a filter is about files, and leaves folders out.
+  const filtered = (wildcard ?? named ?? from.modifiedFrom ?? from.modifiedBefore) !== undefined;
+  if (!filtered) for (const name of folders) children.push({ name, type: 'Folder' });
+  return children.sort((a, b) => (a.name < b.name ? -1 : 1));
+}
+
+function wholeSeconds(time: number): string {
+  return new Date(time).toISOString().replace(/\.\d+Z$/, 'Z');
+}

@@ -1,0 +1,65 @@
+import { PipelineError } from '../core/error.js';
+import { baseNameOf, folderOf } from '../stores/paths.js';
+import { collision, SinkClaims } from './claims.js';
+import { type CopyPlan, ontoItself } from './copy-file.js';
+import { checkFileName, isFolder } from './location.js';
+import { isRecursive, type Selected } from './select.js';
+
+type Route = Pick<CopyPlan, 'from' | 'to' | 'flatten'>;
+
+export function sinkPathOf({ to, flatten }: Route, { name }: Selected): string {
+  return isFolder(to) ? to.path + (flatten ? baseNameOf(name) : name) : to.path;
+}
+
+/** Refuses every source and sink that could destroy a source, or each other. */
+export class SinkGuard {
+  readonly #route: Route;
+  readonly #claims: SinkClaims;
+  readonly #sourceFolder: string | undefined;
+  readonly #listedSources: ReadonlySet<string>;
+  readonly #contested = new Set<string>();
+
+  constructor(route: Route, loopClaims: SinkClaims | undefined) {
+    const { from, to } = route;
+    this.#route = route;
+    this.#claims = loopClaims ?? new SinkClaims();
+    this.#sourceFolder = isFolder(from) ? from.store.address(from.path) : undefined;
+    this.#listedSources = new Set(from.files?.map((name) => this.#sourceFolder + name));
+    if (this.#sourceFolder && this.#isBeingRead(to.store.address(to.path))) throw intoItsSource();
+  }
+
+  /** With the whole selection at hand, none of the rivals for a sink is written. */
+  findRivals(files: readonly Selected[]): void {
+    const seen = new Set<string>();
+    for (const file of files) {
+      const sink = sinkPathOf(this.#route, file);
+      (seen.has(sink) ? this.#contested : seen).add(sink);
+    }
+  }
+
+  check(file: Selected, sinkPath: string): void {
+    const { from, to } = this.#route;
+    checkFileName(from.store, file.path);
+    checkFileName(to.store, sinkPath);
+    if (sinkPath.includes('*') && !file.path.includes('*')) {
+      throw new PipelineError('refused', 'A "*" in a sink path is not a pattern. Name a folder to keep the file names.');
+    }
+    const source = from.store.address(file.path);
+    const sink = to.store.address(sinkPath);
+    if (source === sink) throw ontoItself();
+    if (this.#isBeingRead(sink)) throw intoItsSource();
+    if (this.#contested.has(sinkPath)) throw collision();
+    this.#claims.claim(sink, source);
+  }
+
+  #isBeingRead(address: string): boolean {
+    const { from } = this.#route;
+    if (this.#sourceFolder === undefined || !address.startsWith(this.#sourceFolder)) return false;
+    if (from.files) return address === this.#sourceFolder || this.#listedSources.has(address);
+    return isRecursive(from) || folderOf(address) === this.#sourceFolder;
+  }
+}
+
+function intoItsSource(): PipelineError {
+  return new PipelineError('refused', 'The sink is inside the folder that is being read. Copy to a folder outside it.');
+}

@@ -1,0 +1,55 @@
+const ANY_FOLDERS = '**/';
+const ANYTHING = '**';
+
+/** `*` and `?` stay within one level, `**` crosses levels, and nothing else is special. */
+export class Wildcard {
+  readonly text: string;
+  /** Whether it can match below the folder's own files. */
+  readonly recursive: boolean;
+  /** What every match starts with. */
+  readonly prefix: string;
+  readonly #caseSensitive: boolean;
+  readonly #tokens: readonly string[];
+
+  constructor(text: string, caseSensitive: boolean) {
+    this.text = text;
+    this.recursive = text.includes('/') || text.includes(ANYTHING);
+    this.prefix = (caseSensitive ? /^[^*?]*/ : /^[\d\-_./]*/).exec(text)?.[0] ?? '';
+    this.#caseSensitive = caseSensitive;
+    this.#tokens = this.#fold(text).match(/(?<=^|\/)\*{2,}\/|\*+|./gsu)?.map((token) => token.replace(/\*{3,}/, ANYTHING)) ?? [];
+  }
+
+  /** Follows every reading of the pattern at once, because a regular expression can take minutes on `*a*a*a*a*b`. */
+  matches(name: string): boolean {
+    const characters = [...this.#fold(name)];
+    // reached[i] says that the tokens so far can match the first i characters.
+    const reached = new Uint8Array(characters.length + 1);
+    reached[0] = 1;
+    for (const token of this.#tokens) {
+      if (token.startsWith('*')) spread(reached, characters, token);
+      else advance(reached, characters, token);
+    }
+    return reached[characters.length] === 1;
+  }
+
+  #fold(text: string): string {
+    return this.#caseSensitive ? text : text.toLowerCase();
+  }
+}
+
+function advance(reached: Uint8Array, characters: readonly string[], token: string): void {
+  for (let i = characters.length; i > 0; i--) {
+    const fits = token === '?' ? characters[i - 1] !== '/' : characters[i - 1] === token;
+    reached[i] = fits && reached[i - 1] ? 1 : 0;
+  }
+  reached[0] = 0;
+}
+
+function spread(reached: Uint8Array, characters: readonly string[], token: string): void {
+  let open = false;
+  for (let i = 0; i < characters.length; i++) {
+    const slash = characters[i] === '/';
+    open = (open || reached[i] === 1) && !(slash && token === '*');
+    if (open && (slash || token !== ANY_FOLDERS)) reached[i + 1] = 1;
+  }
+}
