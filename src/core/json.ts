@@ -37,6 +37,8 @@ export function parseJson(text: string): Value {
     current = open.pop() ?? current;
     current.values.push(value);
   };
+  const placeOf = (line: number, column: number): string =>
+    text.includes('\n') ? `line ${line + 1}, column ${column + 1}` : `character ${column + 1}`;
   visit(
     text,
     {
@@ -45,14 +47,16 @@ export function parseJson(text: string): Value {
       onArrayEnd: () => end(current.values),
       onObjectEnd: () => end(Object.fromEntries(current.keys.map((key, i) => [key, current.values[i] ?? null]))),
       onObjectProperty: (key) => void current.keys.push(key),
-      onLiteralValue: (value, offset, length) => {
+      onLiteralValue: (value, offset, length, line, column) => {
+        if (typeof value === 'number' && !Number.isFinite(value)) {
+          throw new PipelineError('badData', `The JSON number at ${placeOf(line, column)} is too large.`);
+        }
         current.values.push(typeof value === 'number' ? parseNumber(text.slice(offset, offset + length)) : value);
       },
       onError: (code, _offset, _length, line, column) => {
         const name = printParseErrorCode(code);
         const problem = PROBLEMS[name] ?? name.replace(/\B[A-Z]/g, ' $&').toLowerCase();
-        const place = text.includes('\n') ? `line ${line + 1}, column ${column + 1}` : `character ${column + 1}`;
-        throw new PipelineError('badData', `Not valid JSON at ${place}: ${problem}.`);
+        throw new PipelineError('badData', `Not valid JSON at ${placeOf(line, column)}: ${problem}.`);
       },
     },
     { disallowComments: true },

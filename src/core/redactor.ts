@@ -40,7 +40,10 @@ export class Redactor {
 
   /** Whether a registered secret occurs in the text. */
   finds(text: string): boolean {
-    return this.#maskRegistered(text) !== text;
+    for (let at = 0; at < text.length; at++) {
+      if (this.#secretLengthAt(text, at) !== undefined) return true;
+    }
+    return false;
   }
 
   redact(text: string): string {
@@ -54,12 +57,16 @@ export class Redactor {
     let masked = '';
     let copiedTo = 0;
     for (let at = 0; at < text.length; at++) {
-      const lengths = this.#lengths.get(text.charAt(at));
-      const length = lengths?.find((n) => at + n <= text.length && this.#spellings.has(text.slice(at, at + n)));
+      const length = this.#secretLengthAt(text, at);
       if (length === undefined) continue;
       if (at >= copiedTo) masked += text.slice(copiedTo, at) + MASK;
       copiedTo = Math.max(copiedTo, at + length);
     }
     return masked + text.slice(copiedTo);
+  }
+
+  #secretLengthAt(text: string, at: number): number | undefined {
+    const lengths = this.#lengths.get(text.charAt(at));
+    return lengths?.find((n) => at + n <= text.length && this.#spellings.has(text.slice(at, at + n)));
   }
 }

@@ -1,4 +1,5 @@
 import { isKind, PipelineError } from '../core/error.js';
+import type { Scope } from '../core/scope.js';
 import type { Value } from '../core/value.js';
 import type { CallNode, Expression, Template } from './ast.js';
 import { fault } from './fault.js';
@@ -6,7 +7,6 @@ import { Call, type Caller } from './functions/call.js';
 import { explainBadCall, resolveCall } from './functions/table.js';
 import { addBuiltBytes } from './limits.js';
 import { readMember } from './member.js';
-import type { Scope } from './scope.js';
 import { SecretTrail } from './secret-trail.js';
 import { joinAsText } from './text.js';
 

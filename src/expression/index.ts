@@ -3,6 +3,5 @@ export { evaluate } from './evaluator.js';
 export { FUNCTIONS } from './functions/table.js';
 export { inspectTemplate, type Reference } from './inspect.js';
 export { loadFunctions } from './load.js';
-export type { Scope } from './scope.js';
 export { parseTemplate } from './template.js';
 export { toText } from './text.js';

@@ -1,5 +1,7 @@
+import type { Scope } from '../core/scope.js';
 import { isList, isMap, type Value } from '../core/value.js';
-import type { Secrets } from './scope.js';
+
+type Secrets = NonNullable<Scope['secrets']>;
 
 /** Masking anything shorter would blot out ordinary text all over the output. */
 const SHORTEST_SECRET = 3;

@@ -1,5 +1,6 @@
 import { PipelineError } from '../../src/core/error.js';
-import { evaluate, loadFunctions, parseTemplate, type Scope } from '../../src/expression/index.js';
+import type { Scope } from '../../src/core/scope.js';
+import { evaluate, loadFunctions, parseTemplate } from '../../src/expression/index.js';
 
 export function scopeWith(overrides: Partial<Scope> = {}): Scope {
   return {

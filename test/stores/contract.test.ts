@@ -187,11 +187,17 @@ describe.each([
     expect(await kindOfFailure(store.delete(newer, signal))).toMatch(/^(conflict|notFound)$/);
   });
 
-  test('an aborted signal stops a read or a write with its reason', async () => {
+  test('an aborted signal stops every operation with its reason', async () => {
     const { storage, store } = await setUp();
     const reason = new PipelineError('cancelled', 'Stopped.');
     const aborted = AbortSignal.abort(reason);
-    await expect(readAll(store, await entryOf(store, 'box/in/a.csv'), aborted)).rejects.toBe(reason);
+    const file = await entryOf(store, 'box/in/a.csv');
+    await expect(readAll(store, file, aborted)).rejects.toBe(reason);
+    await expect(store.stat(file.path, aborted)).rejects.toBe(reason);
+    await expect(store.hasFolder('box/in/', aborted)).rejects.toBe(reason);
+    await expect(store.delete(file, aborted)).rejects.toBe(reason);
+    const pages = store.list('box/in/', { recursive: true, signal: aborted });
+    await expect(pages[Symbol.asyncIterator]().next()).rejects.toBe(reason);
     await expect(store.write('box/new.csv', text('n'), writeOptions({ signal: aborted }))).rejects.toBe(reason);
     expect(await storage.dump()).toEqual(TREE);
   });
@@ -243,6 +249,12 @@ describe('the Azure store alone', () => {
     });
     const level = await listAll(store, 'box/', { recursive: false });
     expect(level).toMatchObject({ paths: [], folders: ['box/bare/', 'box/full/'] });
+  });
+
+  test('an empty blob whose name ends in a slash is a folder, and not its own child', async () => {
+    const { store } = await setUp({ 'box/bare/': '' });
+    expect(await store.hasFolder('box/bare/', signal)).toBe(true);
+    expect(await listAll(store, 'box/bare/', { recursive: false })).toMatchObject({ paths: [], folders: [] });
   });
 
   test.each([1, ...SIZES.slice(1), 4 * BLOCK_SIZE + 1])(

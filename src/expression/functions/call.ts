@@ -1,8 +1,8 @@
 import type { PipelineError } from '../../core/error.js';
+import type { Scope } from '../../core/scope.js';
 import { isList, type Value } from '../../core/value.js';
 import type { CallNode, Expression } from '../ast.js';
 import { describeValue, fault } from '../fault.js';
-import type { Scope } from '../scope.js';
 
 export interface Caller {
   readonly scope: Scope;

@@ -1,5 +1,4 @@
 import { createHttpHeaders, type PipelineRequest, type PipelineResponse } from '@azure/core-rest-pipeline';
-import { ContainerSASPermissions, generateBlobSASQueryParameters } from '@azure/storage-blob';
 import { StorageSharedKeyCredential, storageSharedKeyCredentialPolicy } from '@azure/storage-common';
 import type { Redactor } from '../../core/redactor.js';
 
@@ -38,10 +37,11 @@ export function sasCredential(sas: string): Credential {
 export function keyCredential(accountName: string, key: string, redactor: Redactor): Credential {
   const sharedKey = new StorageSharedKeyCredential(accountName, key);
   const policy = storageSharedKeyCredentialPolicy({ accountName, accountKey: Buffer.from(key, 'base64') });
-  const grants = new Map<string, { sas: string; renewAt: number }>();
+  const grants = new Map<string, { sas: Promise<string>; renewAt: number }>();
 
-  function mint(containerName: string): { sas: string; renewAt: number } {
-    const now = Date.now();
+  async function mint(containerName: string, now: number): Promise<string> {
+    // The SDK is large and cannot be tree-shaken, and a run that copies nothing inside Azure never needs it.
+    const { ContainerSASPermissions, generateBlobSASQueryParameters } = await import('@azure/storage-blob');
     const values = {
       containerName,
       version: API_VERSION,
@@ -51,7 +51,7 @@ export function keyCredential(accountName: string, key: string, redactor: Redact
     };
     const query = generateBlobSASQueryParameters(values, sharedKey);
     redactor.add(query.signature);
-    return { sas: query.toString(), renewAt: now + GRANT_LIFETIME - 2 * CLOCK_SKEW };
+    return query.toString();
   }
 
   return {
@@ -64,10 +64,13 @@ export function keyCredential(accountName: string, key: string, redactor: Redact
       headers.authorization = request.headers.get('authorization') ?? '';
     },
     async grantRead(container) {
-      const known = grants.get(container);
-      const grant = known && known.renewAt > Date.now() ? known : mint(container);
-      grants.set(container, grant);
-      return grant;
+      const now = Date.now();
+      let grant = grants.get(container);
+      if (!grant || grant.renewAt <= now) {
+        grant = { sas: mint(container, now), renewAt: now + GRANT_LIFETIME - 2 * CLOCK_SKEW };
+        grants.set(container, grant);
+      }
+      return { sas: await grant.sas };
     },
   };
 }

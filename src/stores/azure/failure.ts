@@ -35,9 +35,10 @@ export function failureOf(reply: Reply, { connection, advice, repeated, accepted
   const error = (kind: ErrorKind, text: string, retryable = false): PipelineError =>
     new PipelineError(kind, text, { code, httpStatus: status, repeated, retryable });
 
+  // Not retried even as a 5xx: streaming the file is quicker, and has retries of its own.
+  if (code === SOURCE_UNREADABLE) return error('failed', `Azure cannot read the source (${answer}).`);
   const transient = transientFailure(reply, `Azure answered ${answer}.`);
   if (transient) return transient;
-  if (code === SOURCE_UNREADABLE) return error('failed', `Azure cannot read the source (${answer}).`);
   if (code === 'ContainerBeingDeleted') return error('failed', 'The container is being deleted.', true);
   if (CONFLICTS.has(code) || (status === 412 && code === '')) return error('conflict', fileChanged().message);
   if (status === 404) return error('notFound', fileNotFound().message);

@@ -26,6 +26,16 @@ interface MarkedPage extends Page {
   readonly marker: string;
 }
 
+/** Azure names a folder once for its own entry and once for its children, maybe on different pages. */
+export async function* listFolder(service: BlobService, folder: string, options: ListOptions): AsyncGenerator<Page> {
+  const seen = new Set([folder]);
+  for await (const page of listBlobs(service, folder, options)) {
+    const folders = [...new Set(page.folders)].filter((path) => !seen.has(path));
+    for (const path of folders) seen.add(path);
+    yield { files: page.files, folders };
+  }
+}
+
 /** A page may be short or empty; only an empty marker ends the listing. */
 export async function* listBlobs(
   service: BlobService,

@@ -36,6 +36,8 @@ export async function* readBlob(
   file: FileEntry,
   signal: AbortSignal,
 ): AsyncGenerator<Uint8Array> {
+  // An empty blob has no range, but its version must still be checked.
+  if (file.size === 0) await readRange(service, file, 0, signal);
   const hash = file.md5 ? createHash('md5') : undefined;
   const coming: Promise<Buffer>[] = [];
   for (let requested = 0; requested < file.size || coming.length > 0; ) {

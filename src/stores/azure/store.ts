@@ -1,6 +1,6 @@
 import { isKind } from '../../core/error.js';
 import type { Content, FileEntry, ListOptions, Page, Store, WriteOptions } from '../store.js';
-import { listBlobs } from './listing.js';
+import { listBlobs, listFolder } from './listing.js';
 import { blobNameProblem } from './names.js';
 import { quoted } from './properties.js';
 import { headBlob, readBlob, statBlob } from './reader.js';
@@ -45,7 +45,7 @@ export class AzureStore implements Store {
   }
 
   list(folder: string, options: ListOptions): AsyncIterable<Page> {
-    return listBlobs(this.#service, folder, options);
+    return listFolder(this.#service, folder, options);
   }
 
   read(file: FileEntry, signal: AbortSignal): AsyncIterable<Uint8Array> {

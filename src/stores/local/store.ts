@@ -62,21 +62,24 @@ export class LocalStore implements Store {
     return localNameProblem(path, process.platform);
   }
 
-  async stat(path: string): Promise<FileEntry | undefined> {
+  async stat(path: string, signal: AbortSignal): Promise<FileEntry | undefined> {
+    signal.throwIfAborted();
     const location = this.#locate(path);
     const stats = statOf(location, lstatSync);
     return stats && !stats.isDirectory() ? this.#entryOf(path, location, stats) : undefined;
   }
 
-  async hasFolder(folder: string): Promise<boolean> {
-    return statOf(this.#locate(folder))?.isDirectory() ?? false;
+  async hasFolder(folder: string, signal: AbortSignal): Promise<boolean> {
+    signal.throwIfAborted();
+    return this.#isFolder(folder);
   }
 
   async *list(top: string, { recursive, prefix = '', signal }: ListOptions): AsyncGenerator<Page> {
     const waiting = [top];
     let page: { files: FileEntry[]; folders: string[] } = { files: [], folders: [] };
     for (let folder = waiting.pop(); folder !== undefined; folder = waiting.pop()) {
-      for (const name of await this.#namesIn(folder)) {
+      signal.throwIfAborted();
+      for (const name of this.#namesIn(folder)) {
         const path = folder + name;
         if (!path.startsWith(top + prefix) && !(top + prefix).startsWith(`${path}/`)) continue;
         const location = this.#locate(path);
@@ -125,8 +128,8 @@ export class LocalStore implements Store {
     }
   }
 
-  async delete(file: FileEntry): Promise<void> {
-    const current = await this.stat(file.path);
+  async delete(file: FileEntry, signal: AbortSignal): Promise<void> {
+    const current = await this.stat(file.path, signal);
     if (current?.version !== file.version) throw current ? fileChanged() : fileNotFound();
     try {
       unlinkSync(this.#locate(file.path));
@@ -147,9 +150,13 @@ export class LocalStore implements Store {
     return real;
   }
 
-  async #namesIn(folder: string): Promise<string[]> {
+  #isFolder(folder: string): boolean {
+    return statOf(this.#locate(folder))?.isDirectory() ?? false;
+  }
+
+  #namesIn(folder: string): string[] {
     try {
-      const names = (await this.hasFolder(folder)) ? readdirSync(this.#locate(folder)) : [];
+      const names = this.#isFolder(folder) ? readdirSync(this.#locate(folder)) : [];
       return names.filter((name) => !isTemporary(name)).sort();
     } catch (error) {
       const { kind, message } = diskFailure(error) as PipelineError;
