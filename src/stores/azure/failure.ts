@@ -3,6 +3,7 @@ import { fileChanged, fileNotFound } from '../errors.js';
 import { type Reply, transientFailure } from '../wire.js';
 
 export const SOURCE_UNREADABLE = 'CannotVerifyCopySource';
+export const NOT_IMPLEMENTED = 'APINotImplemented';
 
 const CONFLICTS = new Set(['ConditionNotMet', 'SourceConditionNotMet', 'BlobAlreadyExists', 'InvalidBlockList']);
 const REJECTED_CREDENTIAL = new Set([
@@ -25,16 +26,24 @@ interface Circumstances {
   readonly repeated: boolean;
   /** Whether the account has accepted the credential for any request. */
   readonly accepted: boolean;
+  /** Whether this asked an emulator, under a SAS, to fetch a copy's source. */
+  readonly emulatedSasCopy: boolean;
 }
 
 /** Turns Azure's refusal into the one error type. */
-export function failureOf(reply: Reply, { connection, advice, repeated, accepted }: Circumstances): PipelineError {
+export function failureOf(reply: Reply, circumstances: Circumstances): PipelineError {
+  const { connection, advice, repeated, accepted, emulatedSasCopy } = circumstances;
   const { status, message } = reply;
   const code = String(message.headers['x-ms-error-code'] ?? /<Code>(\w+)</.exec(reply.body.toString())?.[1] ?? '');
   const answer = `${status} ${code || message.statusMessage}`;
   const error = (kind: ErrorKind, text: string, retryable = false): PipelineError =>
     new PipelineError(kind, text, { code, httpStatus: status, repeated, retryable });
 
+  // Azurite answers a bare 500 to an operation that its table of SAS permissions lacks.
+  if (status === 501 || (emulatedSasCopy && status === 500 && code === '')) {
+    const context = { code: NOT_IMPLEMENTED, httpStatus: status };
+    return new PipelineError('failed', `The endpoint does not support this request (${answer}).`, context);
+  }
   // Not retried even as a 5xx: streaming the file is quicker, and has retries of its own.
   if (code === SOURCE_UNREADABLE) return error('failed', `Azure cannot read the source (${answer}).`);
   const transient = transientFailure(reply, `Azure answered ${answer}.`);

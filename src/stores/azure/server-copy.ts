@@ -4,7 +4,7 @@ import { fileChanged, fileNotFound } from '../errors.js';
 import type { FileEntry, WriteOptions } from '../store.js';
 import { isLoopback } from './account.js';
 import { blockSizeFor } from './blocks.js';
-import { SOURCE_UNREADABLE } from './failure.js';
+import { NOT_IMPLEMENTED, SOURCE_UNREADABLE } from './failure.js';
 import { quoted } from './properties.js';
 import { statBlob } from './reader.js';
 import { type BlobService, containerOf } from './service.js';
@@ -13,7 +13,6 @@ import type { BlobWriter } from './writer.js';
 const COPY_BLOCK_SIZE = 8 * 2 ** 20;
 const BLOCKS_IN_FLIGHT = 128;
 const LONGEST_SOURCE_URL = 2048;
-const NOT_IMPLEMENTED = 501;
 
 type SourceHeaders = () => Promise<Record<string, string>>;
 
@@ -108,7 +107,7 @@ async function implemented(request: Promise<void>): Promise<boolean> {
     await request;
     return true;
   } catch (error) {
-    if (error instanceof PipelineError && error.context.httpStatus === NOT_IMPLEMENTED) return false;
+    if (error instanceof PipelineError && error.context.code === NOT_IMPLEMENTED) return false;
     throw error;
   }
 }

@@ -1,5 +1,6 @@
 import type { StoreContext } from '../store.js';
 import { exchange, type Reply } from '../wire.js';
+import { isLoopback } from './account.js';
 import { API_VERSION, type Credential } from './credential.js';
 import { failureOf } from './failure.js';
 
@@ -50,8 +51,15 @@ export class BlobService {
       const reply = await exchange({ method, origin: this.endpoint, target, headers, body, signal }, attempt);
       if (reply.status < 300 || reply.status === 404) this.#accepted = true;
       if (reply.status < 300) return reply;
-      const { advice } = credential;
-      throw failureOf(reply, { connection, advice, repeated: attempt.repeated, accepted: this.#accepted });
+      const { advice, sas } = credential;
+      const emulatedSasCopy = sas !== undefined && 'x-ms-copy-source' in headers && isLoopback(this.endpoint);
+      throw failureOf(reply, {
+        connection,
+        advice,
+        repeated: attempt.repeated,
+        accepted: this.#accepted,
+        emulatedSasCopy,
+      });
     });
   }
 
