@@ -1,9 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { getInput } from '@actions/core';
 import { invalidInput } from '../core/error.js';
-import { parseGivenMap } from '../engine/index.js';
+import { parseGivenMap, withStorage } from '../engine/given.js';
 import type { Given, RunRequest } from '../engine/request.js';
-import { withStorage } from '../report/default-connection.js';
 
 type Inputs = Pick<RunRequest, 'file' | 'connections' | 'parameters' | 'dispatchInputs' | 'files'>;
 

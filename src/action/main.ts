@@ -20,7 +20,10 @@ export async function runAction(): Promise<void> {
       report: { place: inputPlace('report'), path: getInput('report') || temporaryReportPath() },
       summary: summaryPath ? { place: 'GITHUB_STEP_SUMMARY', path: summaryPath, append: true } : undefined,
       redactor,
-      output: { info, error },
+      output: {
+        info,
+        error: (line, at) => error(line, at && { file: at.file, startLine: at.line, startColumn: at.column }),
+      },
     },
     (wiring) => runPipeline({ ...readInputs(), dryRun: false, env, redactor, ...wiring }),
   );

@@ -1,6 +1,6 @@
 import { Redactor } from '../core/redactor.js';
+import { withStorage } from '../engine/given.js';
 import { runPipeline } from '../engine/index.js';
-import { withStorage } from '../report/default-connection.js';
 import { exitCode } from '../report/report.js';
 import { reportedRun } from '../report/reported-run.js';
 import { readPairs, readSingle } from './flags.js';
@@ -24,7 +24,7 @@ export async function runCommand(file: string, flags: RunFlags): Promise<number>
       summary: flags.summary ? { place: '--summary', path: flags.summary } : undefined,
       redactor,
       // The console ignores a closed pipe, so `| head` cannot stop a run halfway.
-      output: console,
+      output: { info: console.info, error: (line) => console.error(line) },
     },
     (wiring) =>
       runPipeline({

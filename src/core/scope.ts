@@ -12,3 +12,46 @@ export interface Scope {
   /** Only in a run with secret parameters. What is computed from a secret is added as a secret. */
   readonly secrets?: { finds(text: string): boolean; add(text: string): void } | undefined;
 }
+
+export const PIPELINE_FACTS = [
+  'parameters',
+  'Pipeline',
+  'PipelineName',
+  'DataFactory',
+  'RunId',
+  'GroupId',
+  'TriggerType',
+  'TriggerId',
+  'TriggerName',
+  'TriggerTime',
+  'ScheduledTime',
+  'TriggeredByPipelineName',
+  'TriggeredByPipelineRunId',
+] as const;
+
+export const ACTIVITY_FACTS = [
+  'output',
+  'status',
+  'error',
+  'duration',
+  'executionStartTime',
+  'executionEndTime',
+] as const;
+
+export function extendScope(scope: Scope, own: Partial<Pick<Scope, 'item' | 'dataset'>>): Scope {
+  return {
+    dataset: own.dataset ?? (() => scope.dataset()),
+    item: own.item ?? (() => scope.item()),
+    pipeline: () => scope.pipeline(),
+    items: (loop) => scope.items(loop),
+    activity: (step) => scope.activity(step),
+    variables: (variable) => scope.variables(variable),
+    now: () => scope.now(),
+    secrets: scope.secrets,
+  };
+}
+
+/** As Data Factory writes a time, with seven fraction digits. */
+export function timestampOf(time: number): string {
+  return new Date(time).toISOString().replace('Z', '0000Z');
+}

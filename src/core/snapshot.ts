@@ -10,7 +10,8 @@ export function snapshot(value: Value): Value {
   const copy = (part: Value, depth: number): Value => {
     if (++parts > MOST_PARTS) throw new PipelineError('limit', `The value has more than ${MOST_PARTS} parts.`);
     if (typeof part !== 'object' || part === null) return part;
-    if (depth > DEEPEST_VALUE) throw new PipelineError('limit', `The value is nested more than ${DEEPEST_VALUE} levels deep.`);
+    if (depth > DEEPEST_VALUE)
+      throw new PipelineError('limit', `The value is nested more than ${DEEPEST_VALUE} levels deep.`);
     if (isList(part)) return part.map((element) => copy(element, depth + 1));
     return Object.fromEntries(Object.entries(part).map(([key, member]) => [key, copy(member, depth + 1)]));
   };

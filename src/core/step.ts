@@ -58,6 +58,10 @@ export interface StepKind<Settings, Resources> {
   readonly itemKeys?: readonly string[];
   /** Keys that are evaluated after the steps inside it. */
   readonly lateKeys?: readonly string[];
+  /** What it does to the variables that its keys name. */
+  readonly assigns?: 'set' | 'append';
+  /** Whether the steps inside it may run for several items at once, going by its settings as they are written. */
+  parallel?(written: ValueMap): boolean;
   readonly defaultTimeout?: string;
   run(settings: Settings, context: StepContext<Resources>): Promise<void> | void;
   /** Without any I/O, reports the work that it would have done as not run. */

@@ -1,4 +1,4 @@
-import { formatDiagnostic } from '../core/error.js';
+import { formatDiagnostic, type Position } from '../core/error.js';
 import type { FileResult, RunEvent, StepEnded } from '../core/events.js';
 import { counted } from '../core/words.js';
 import { logLine } from './escape.js';
@@ -13,7 +13,8 @@ const PROGRESS_EVERY_MS = 5000;
 /** Where a host shows lines. They arrive escaped, without a line ending. */
 export interface LogOutput {
   info(line: string): void;
-  error(line: string): void;
+  /** `position` is where in a pipeline file the line points. */
+  error(line: string, position?: Position): void;
 }
 
 /** Turns a run's events into a log that stays short however many files there are. */
@@ -40,7 +41,7 @@ export class RunLog {
 
   close(report: Report): void {
     if (report.diagnostics) {
-      for (const diagnostic of report.diagnostics) this.#error(formatDiagnostic(diagnostic));
+      for (const diagnostic of report.diagnostics) this.#error(formatDiagnostic(diagnostic), diagnostic.place);
       return;
     }
     const hidden = this.#fileFailures.refused + this.#stepFailures.refused;
@@ -71,15 +72,15 @@ export class RunLog {
     const line = formatDiagnostic({ place: step.position, message: `Step "${step.name}" failed: ${error}` });
     if (!this.#stepFailures.admits(line)) return;
     this.#stepErrorsShown.add(error);
-    this.#error(line);
+    this.#error(line, step.position);
   }
 
   #info(text: string): void {
     this.#output.info(logLine(text));
   }
 
-  #error(text: string): void {
-    this.#output.error(logLine(text));
+  #error(text: string, place?: Position | string): void {
+    this.#output.error(logLine(text), typeof place === 'object' ? place : undefined);
   }
 }
 

@@ -1,4 +1,4 @@
-import * as z from 'zod';
+import type * as z from 'zod';
 import { abandonFiles, emptyTally } from '../transfer/batch.js';
 import { copyFiles } from '../transfer/copy.js';
 import { type CopyPlan, IF_EXISTS, IF_MISSING } from '../transfer/copy-file.js';
@@ -11,8 +11,12 @@ import { choice, flag, keys } from './settings/types.js';
 const schema = keys({
   from: location.describe('A file, a folder, a wildcard or a list of files.'),
   to: location.describe('A file or a folder.'),
-  ifExists: setting(choice(IF_EXISTS)).optional().describe('`update` (the default) writes unless the sink is provably the same.'),
-  ifMissing: setting(choice(IF_MISSING)).optional().describe('What a missing file or an empty match does. Default `fail`.'),
+  ifExists: setting(choice(IF_EXISTS))
+    .optional()
+    .describe('`update` (the default) writes unless the sink is provably the same.'),
+  ifMissing: setting(choice(IF_MISSING))
+    .optional()
+    .describe('What a missing file or an empty match does. Default `fail`.'),
   deleteSource: setting(flag).optional().describe('Moves: deletes each source once its sink is known to hold it.'),
   flatten: setting(flag).optional().describe('Drops folders and keeps base names.'),
 });
@@ -21,7 +25,17 @@ export const copy = stepKind({
   description: 'Copies files. Between Azure accounts the bytes never pass through the runner.',
   schema: () => schema,
   writes: true,
-  output: ['filesRead', 'filesWritten', 'filesSkipped', 'dataRead', 'dataWritten', 'rowsRead', 'rowsCopied', 'rowsSkipped', 'copyDuration'],
+  output: [
+    'filesRead',
+    'filesWritten',
+    'filesSkipped',
+    'dataRead',
+    'dataWritten',
+    'rowsRead',
+    'rowsCopied',
+    'rowsSkipped',
+    'copyDuration',
+  ],
   locations: ['from', 'to'],
 
   async run(settings, context) {

@@ -16,7 +16,9 @@ export const forEach = stepKind({
     keys({
       items: setting(listOrText).describe('An array, or comma-separated text. The steps read each as `item()`.'),
       steps: steps.describe('The steps to run for each item.'),
-      batchCount: setting(wholeNumber(1)).optional().describe(`How many items run at a time. Default ${DEFAULT_BATCH_COUNT}.`),
+      batchCount: setting(wholeNumber(1))
+        .optional()
+        .describe(`How many items run at a time. Default ${DEFAULT_BATCH_COUNT}.`),
       sequential: setting(flag).optional().describe('Runs one item after another, in order.'),
       failFast: setting(flag).optional().describe('Starts no further item once one has failed.'),
       allowEmpty: setting(flag).optional().describe('Succeeds when there are no items.'),
@@ -25,6 +27,7 @@ export const forEach = stepKind({
   output: ['count', 'failedItems'],
   children: ['steps'],
   itemKeys: ['steps'],
+  parallel: ({ sequential }) => sequential !== true,
 
   async run(settings, context) {
     const { scope, signal, resources } = context;

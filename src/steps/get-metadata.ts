@@ -12,13 +12,19 @@ export const getMetadata = stepKind({
       from: location.describe('A file or a folder. A wildcard, a list or a time window narrows `childItems`.'),
       fields: setting(z.array(choice(METADATA_FIELDS)))
         .optional()
-        .describe('What to find out. Default: all that need no read. A missing target fails unless `exists` is among them.'),
+        .describe(
+          'What to find out. Default: all that need no read. A missing target fails unless `exists` is among them.',
+        ),
     }),
   writes: false,
   output: METADATA_FIELDS,
   locations: ['from'],
 
   async run(settings, context) {
-    context.output = await describe(resolveFiles(settings.from, context), settings.fields?.(context.scope), context.signal);
+    context.output = await describe(
+      resolveFiles(settings.from, context),
+      settings.fields?.(context.scope),
+      context.signal,
+    );
   },
 });

@@ -1,13 +1,10 @@
 import type { StepContext, StepKind } from '../core/step.js';
-import type { Store } from '../stores/store.js';
 import type { Transfers } from '../transfer/state.js';
-import type { Dataset } from './settings/location.js';
+import type { Places } from './settings/location.js';
 
 /** What the steps of one pipeline work with. */
-export interface Resources {
-  readonly datasets: ReadonlyMap<string, Dataset>;
+export interface Resources extends Places {
   readonly transfers: Transfers;
-  store(connection: string): Store;
 }
 
 export type Context = StepContext<Resources>;

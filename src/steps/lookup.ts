@@ -25,7 +25,9 @@ export const lookup = stepKind({
     const tables: (readonly Value[])[] = [];
     for (const file of await findFiles(from, context.resources.transfers, context.signal)) {
       const text = decodeText(await buffer(from.store.read(file, context.signal)));
-      const rows: Value = /\.json$/i.test(file.path) ? parseJson(text) : (parse(text, { columns: true, skip_empty_lines: true }) as Value);
+      const rows: Value = /\.json$/i.test(file.path)
+        ? parseJson(text)
+        : (parse(text, { columns: true, skip_empty_lines: true }) as Value);
       tables.push(isList(rows) ? rows : [rows]);
     }
     const value = tables.flat().slice(0, settings.firstRowOnly?.(context.scope) ? 1 : undefined);

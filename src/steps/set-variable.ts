@@ -7,6 +7,7 @@ export const setVariable = stepKind({
   schema: () => setting(valueMap),
   writes: false,
   output: [],
+  assigns: 'set',
 
   run(values, context) {
     for (const [name, value] of Object.entries(values(context.scope))) context.setVariable(name, value);

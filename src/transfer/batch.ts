@@ -34,7 +34,12 @@ export function emptyTally(): Tally {
 }
 
 /** Gives every selected file exactly one row, whatever happens to it, and then throws if any is unfinished. */
-export async function processFiles(task: FileTask, tally: Tally, transfers: Transfers, progress: Progress): Promise<void> {
+export async function processFiles(
+  task: FileTask,
+  tally: Tally,
+  transfers: Transfers,
+  progress: Progress,
+): Promise<void> {
   const { signal } = progress;
   const unfinished: string[] = [];
   let first: { error: PipelineError; path: string } | undefined;

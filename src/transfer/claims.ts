@@ -12,5 +12,8 @@ export class SinkClaims {
 }
 
 export function collision(): PipelineError {
-  return new PipelineError('refused', 'Another source is aimed at the same sink. Give each source a sink path of its own.');
+  return new PipelineError(
+    'refused',
+    'Another source is aimed at the same sink. Give each source a sink path of its own.',
+  );
 }

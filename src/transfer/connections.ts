@@ -38,6 +38,7 @@ function openFolder(value: string, base: string): Store {
   const found = statSync(root, { throwIfNoEntry: false });
   // A bare word may as well be an account's name or a key, so it is not repeated, and never becomes a new folder.
   if (!found && !/^([./\\]|[a-z]:)/i.test(value)) throw new PipelineError('invalid', UNKNOWN_CONNECTION);
-  if (found && !found.isDirectory()) throw new PipelineError('invalid', `${value} is a file. A connection names a folder.`);
+  if (found && !found.isDirectory())
+    throw new PipelineError('invalid', `${value} is a file. A connection names a folder.`);
   return new LocalStore(root);
 }

@@ -97,7 +97,12 @@ export class FileCopy {
     return { status: deleteSource ? 'moved' : this.#written ? 'copied' : 'unchanged', bytes: file.size };
   }
 
-  async #look(store: Store, path: string, coming: Hint | Promise<Hint>, trusts: (hint: Hint) => boolean): Promise<FileEntry | undefined> {
+  async #look(
+    store: Store,
+    path: string,
+    coming: Hint | Promise<Hint>,
+    trusts: (hint: Hint) => boolean,
+  ): Promise<FileEntry | undefined> {
     const hint = await coming;
     if (hint === 'unknown' || !trusts(hint)) return store.stat(path, this.#progress.signal);
     return hint === 'absent' ? undefined : hint;
@@ -119,7 +124,9 @@ export class FileCopy {
     try {
       if (!(await to.store.copyFrom?.(from.store, file, path, options))) {
         const held = Math.min(file.size, MOST_BYTES_HELD);
-        await this.#transfers.memory.spend(held, signal, () => to.store.write(path, from.store.read(file, signal), options));
+        await this.#transfers.memory.spend(held, signal, () =>
+          to.store.write(path, from.store.read(file, signal), options),
+        );
       }
     } finally {
       this.#transfers.catalog.forget(to.store, path);
@@ -142,7 +149,11 @@ export class FileCopy {
   }
 }
 
-export const OUTSIDE_WINDOW: Outcome = { status: 'skipped', bytes: 0, reason: 'It is outside the modified-time window.' };
+export const OUTSIDE_WINDOW: Outcome = {
+  status: 'skipped',
+  bytes: 0,
+  reason: 'It is outside the modified-time window.',
+};
 
 /** The outcome under a policy that never replaces a sink. */
 export function keepExisting(ifExists: CopyPlan['ifExists']): Outcome | undefined {
@@ -150,7 +161,11 @@ export function keepExisting(ifExists: CopyPlan['ifExists']): Outcome | undefine
   return ifExists === 'skip' ? { status: 'skipped', bytes: 0, reason: 'The sink already exists.' } : undefined;
 }
 
-export async function missingOutcome(plan: Pick<CopyPlan, 'from' | 'ifMissing'>, path: string, signal: AbortSignal): Promise<Outcome> {
+export async function missingOutcome(
+  plan: Pick<CopyPlan, 'from' | 'ifMissing'>,
+  path: string,
+  signal: AbortSignal,
+): Promise<Outcome> {
   const error = await missingFile(plan.from, path, signal);
   if (plan.ifMissing === 'fail' || error.kind !== 'notFound') throw error;
   return { status: 'skipped', bytes: 0, reason: error.message };

@@ -15,7 +15,10 @@ export async function copyFiles(plan: CopyPlan, tally: Tally, transfers: Transfe
   const { from, to } = plan;
   const { signal } = progress;
   if (isFolder(from) && !isFolder(to)) {
-    throw new PipelineError('refused', `The source is a folder and the sink is one file. Write the sink as "${to.path}/", or set "merge".`);
+    throw new PipelineError(
+      'refused',
+      `The source is a folder and the sink is one file. Write the sink as "${to.path}/", or set "merge".`,
+    );
   }
   const guard = new SinkGuard(plan, transfers.loopClaims);
   transfers.ledger?.recordSelection(from);
@@ -39,7 +42,10 @@ export async function copyFiles(plan: CopyPlan, tally: Tally, transfers: Transfe
       run(file) {
         const sinkPath = sinkPathOf(plan, file);
         guard.check(file, sinkPath);
-        const hints = { source: file.entry ?? ask(from.store, file.path), sink: sinks?.find(sinkPath) ?? ask(to.store, sinkPath) };
+        const hints = {
+          source: file.entry ?? ask(from.store, file.path),
+          sink: sinks?.find(sinkPath) ?? ask(to.store, sinkPath),
+        };
         return new FileCopy(plan, file, sinkPath, transfers, progress).run(hints);
       },
     },

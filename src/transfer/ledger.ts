@@ -28,7 +28,8 @@ export class Ledger {
     const named = this.#named.get(key);
     if (named && isInTimeWindow(named, file)) return true;
     for (let folder = folderOf(key); folder !== ''; folder = folderOf(folder.slice(0, -1))) {
-      if (this.#listings.get(folder)?.some((location) => selects(location, key.slice(folder.length), file))) return true;
+      if (this.#listings.get(folder)?.some((location) => selects(location, key.slice(folder.length), file)))
+        return true;
     }
     return false;
   }

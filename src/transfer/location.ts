@@ -25,7 +25,8 @@ export function isInTimeWindow({ modifiedFrom, modifiedBefore }: FileLocation, {
 
 /** A blank or dotted segment could widen a path to a whole folder, or lead out of it. */
 export function segmentProblem(filePath: string): string | undefined {
-  const segment = /(?:^|\/)(\s*|\.\.?)(?:\/|$)/.exec(filePath)?.[1] ?? /(?:^|[/\\])(\.\.)(?:[/\\]|$)/.exec(filePath)?.[1];
+  const segment =
+    /(?:^|\/)(\s*|\.\.?)(?:\/|$)/.exec(filePath)?.[1] ?? /(?:^|[/\\])(\.\.)(?:[/\\]|$)/.exec(filePath)?.[1];
   if (segment === undefined) return undefined;
   return segment.trim() === '' ? 'has an empty segment' : `has a "${segment}" segment`;
 }

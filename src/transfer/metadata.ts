@@ -17,7 +17,11 @@ type Field = (typeof METADATA_FIELDS)[number];
 type Facts = Partial<Record<Field, Value>>;
 
 /** Data Factory's GetMetadata fields. Without `fields`, all that need no read. */
-export function describe(from: FileLocation, fields: readonly Field[] | undefined, signal: AbortSignal): Promise<ValueMap> {
+export function describe(
+  from: FileLocation,
+  fields: readonly Field[] | undefined,
+  signal: AbortSignal,
+): Promise<ValueMap> {
   return naming(from.path, async () => {
     const folder = isFolder(from);
     const possible: readonly Field[] = folder ? FOLDER_FIELDS : [...FILE_FIELDS, ...ROW_FIELDS];
@@ -30,7 +34,9 @@ export function describe(from: FileLocation, fields: readonly Field[] | undefine
     const facts = folder ? await folderFacts(from, wanted, signal) : await fileFacts(from, fields ?? [], signal);
     if (facts) return Object.fromEntries(wanted.map((field) => [field, facts[field] ?? null]));
 
-    const error = folder ? new PipelineError('notFound', 'The folder was not found.') : await missingFile(from, from.path, signal);
+    const error = folder
+      ? new PipelineError('notFound', 'The folder was not found.')
+      : await missingFile(from, from.path, signal);
     if (!wanted.includes('exists') || error.kind !== 'notFound') throw error;
     return { exists: false };
   });
@@ -52,7 +58,11 @@ async function fileFacts(from: FileLocation, asked: readonly Field[], signal: Ab
   };
 }
 
-async function folderFacts(from: FileLocation, wanted: readonly Field[], signal: AbortSignal): Promise<Facts | undefined> {
+async function folderFacts(
+  from: FileLocation,
+  wanted: readonly Field[],
+  signal: AbortSignal,
+): Promise<Facts | undefined> {
   const childItems = wanted.includes('childItems') ? await childrenOf(from, signal) : [];
   if (childItems.length === 0 && !(await from.store.hasFolder(from.path, signal))) return undefined;
   return { exists: true, itemName: baseNameOf(from.path), itemType: 'Folder', childItems };
@@ -64,7 +74,11 @@ async function childrenOf(from: FileLocation, signal: AbortSignal): Promise<Valu
   const nameOf = (file: FileEntry): string => file.path.slice(path.length);
   const children: { name: string; type: string }[] = [];
   const folders = new Set<string>();
-  for await (const page of store.list(path, { recursive: wildcard?.recursive ?? false, prefix: wildcard?.prefix, signal })) {
+  for await (const page of store.list(path, {
+    recursive: wildcard?.recursive ?? false,
+    prefix: wildcard?.prefix,
+    signal,
+  })) {
     for (const file of page.files) {
       const name = nameOf(file);
       if (selects(from, name, file) && (named?.has(name) ?? true)) children.push({ name, type: 'File' });

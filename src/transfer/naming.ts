@@ -42,7 +42,10 @@ export class SinkGuard {
     checkFileName(from.store, file.path);
     checkFileName(to.store, sinkPath);
     if (sinkPath.includes('*') && !file.path.includes('*')) {
-      throw new PipelineError('refused', 'A "*" in a sink path is not a pattern. Name a folder to keep the file names.');
+      throw new PipelineError(
+        'refused',
+        'A "*" in a sink path is not a pattern. Name a folder to keep the file names.',
+      );
     }
     const source = from.store.address(file.path);
     const sink = to.store.address(sinkPath);

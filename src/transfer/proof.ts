@@ -7,7 +7,13 @@ export interface StoredFile {
   readonly file: FileEntry;
 }
 
-const CONTENT_LABELS = ['contentType', 'contentEncoding', 'contentLanguage', 'contentDisposition', 'cacheControl'] as const;
+const CONTENT_LABELS = [
+  'contentType',
+  'contentEncoding',
+  'contentLanguage',
+  'contentDisposition',
+  'cacheControl',
+] as const;
 
 /** What to record on the sink of a source that has no hash to compare later. */
 export function originOf({ store, file }: StoredFile): string | undefined {
@@ -24,7 +30,8 @@ export async function holdsSameFile(source: StoredFile, sink: StoredFile, signal
   const sinkHash = await hashOf(sink, signal);
   if (sinkHash === undefined) return false;
   // A download would have to read the source anyway, and reading it to compare leaves the sink alone.
-  if (origin !== undefined && sink.store.hash) return sinkHash === (await md5OfStream(source.store.read(source.file, signal)));
+  if (origin !== undefined && sink.store.hash)
+    return sinkHash === (await md5OfStream(source.store.read(source.file, signal)));
   return sinkHash === (await hashOf(source, signal));
 }
 

@@ -50,9 +50,14 @@ async function* listMatches(location: FileLocation, signal: AbortSignal): AsyncG
   }
 }
 
-export function nothingSelected({ path, wildcard, files, modifiedFrom, modifiedBefore }: FileLocation, advice = ''): PipelineError {
+export function nothingSelected(
+  { path, wildcard, files, modifiedFrom, modifiedBefore }: FileLocation,
+  advice = '',
+): PipelineError {
   const when = (modifiedFrom ?? modifiedBefore) === undefined ? '' : ' in the modified-time window';
-  const what = wildcard ? `No file in ${path} matches "${wildcard.text}"${when}.` : `No file was found in ${path}${when}.`;
+  const what = wildcard
+    ? `No file in ${path} matches "${wildcard.text}"${when}.`
+    : `No file was found in ${path}${when}.`;
   return new PipelineError('notFound', `${files ? `The list of files in ${path} is empty.` : what} ${advice}`.trim());
 }
 

@@ -16,7 +16,10 @@ export class Wildcard {
     this.recursive = text.includes('/') || text.includes(ANYTHING);
     this.prefix = (caseSensitive ? /^[^*?]*/ : /^[\d\-_./]*/).exec(text)?.[0] ?? '';
     this.#caseSensitive = caseSensitive;
-    this.#tokens = this.#fold(text).match(/(?<=^|\/)\*{2,}\/|\*+|./gsu)?.map((token) => token.replace(/\*{3,}/, ANYTHING)) ?? [];
+    this.#tokens =
+      this.#fold(text)
+        .match(/(?<=^|\/)\*{2,}\/|\*+|./gsu)
+        ?.map((token) => token.replace(/\*{3,}/, ANYTHING)) ?? [];
   }
 
   /** Follows every reading of the pattern at once, because a regular expression can take minutes on `*a*a*a*a*b`. */
@@ -32,8 +35,9 @@ export class Wildcard {
     return reached[characters.length] === 1;
   }
 
+  /** The lower case of a sigma depends on where it stands in a word. */
   #fold(text: string): string {
-    return this.#caseSensitive ? text : text.toLowerCase();
+    return this.#caseSensitive ? text : text.toLowerCase().replaceAll('ς', 'σ');
   }
 }
 

@@ -1,12 +1,12 @@
 import * as z from 'zod';
 import { PipelineError } from '../../core/error.js';
 import { parseList } from '../../core/list-text.js';
-import type { Scope } from '../../core/scope.js';
-import { describeType, type Value, type ValueMap } from '../../core/value.js';
+import { extendScope, type Scope } from '../../core/scope.js';
+import { describeType, type Value } from '../../core/value.js';
 import { folderOf } from '../../stores/paths.js';
+import type { Store } from '../../stores/store.js';
 import { type FileLocation, segmentProblem } from '../../transfer/location.js';
 import { Wildcard } from '../../transfer/wildcard.js';
-import type { Context } from '../kind.js';
 import { setting } from './setting.js';
 import { flag, keys, listOrText, name, text, timestamp, valueMap } from './types.js';
 
@@ -16,9 +16,15 @@ export const LITERAL_LOCATION_KEYS = ['connection', 'dataset', 'query'];
 const path = setting(text);
 
 const fields = {
-  path: path.optional().describe('`container/folder/file`. It is a folder when written with a final `/`, or beside `wildcard` or `files`.'),
+  path: path
+    .optional()
+    .describe(
+      '`container/folder/file`. It is a folder when written with a final `/`, or beside `wildcard` or `files`.',
+    ),
   connection: name.optional().describe('The name of a connection. Default `storage`.'),
-  wildcard: setting(text).optional().describe('A glob below the folder: `*` and `?` stay within one level, `**` crosses levels.'),
+  wildcard: setting(text)
+    .optional()
+    .describe('A glob below the folder: `*` and `?` stay within one level, `**` crosses levels.'),
   caseSensitive: setting(flag).optional().describe('Whether `wildcard` minds letter case. Default false.'),
   files: setting(listOrText).optional().describe('Names below the folder.'),
   modifiedFrom: setting(timestamp).optional().describe('Only files last modified at or after this time.'),
@@ -41,7 +47,20 @@ export type Dataset = z.output<typeof datasetSchema>;
 export type Location = z.output<typeof locationMap>;
 type Fields = Pick<Location, keyof typeof fields>;
 
-export const location: z.ZodType<Location> = z.union([locationMap, path.transform((path) => ({ path }))]).meta({ id: 'location' });
+export const location: z.ZodType<Location> = z
+  .union([locationMap, path.transform((path) => ({ path }))])
+  .meta({ id: 'location' });
+
+/** What a location's names refer to. */
+export interface Places {
+  readonly datasets: ReadonlyMap<string, Dataset>;
+  store(connection: string): Store;
+}
+
+interface Context {
+  readonly scope: Scope;
+  readonly resources: Places;
+}
 
 /** A location's keys over its dataset's, each evaluated where it was written. */
 export class LocationReader {
@@ -54,7 +73,8 @@ export class LocationReader {
     this.#own = own;
     this.#dataset = own.dataset === undefined ? undefined : resources.datasets.get(own.dataset);
     this.#scope = scope;
-    this.#datasetScope = this.#dataset ? withDataset(scope, own.with?.(scope) ?? {}) : scope;
+    const values = own.with?.(scope) ?? {};
+    this.#datasetScope = this.#dataset ? extendScope(scope, { dataset: () => values }) : scope;
   }
 
   get connection(): string {
@@ -97,24 +117,14 @@ function checkedPath(path: string, folder: boolean): string {
   const bare = folder ? path.replace(/\/$/, '') : path;
   const problem = segmentProblem(bare);
   if (!problem) return folder ? `${bare}/` : bare;
-  const advice = !folder && path.endsWith('/') ? ' A value is blank, or a folder lacks the final "/" in the pipeline\'s own text.' : '';
+  const advice =
+    !folder && path.endsWith('/')
+      ? ' A value is blank, or a folder lacks the final "/" in the pipeline\'s own text.'
+      : '';
   throw new PipelineError('refused', `The path "${path}" ${problem}.${advice}`);
 }
 
 function fileName(value: Value): string {
   if (typeof value === 'string' || typeof value === 'bigint') return String(value);
   throw new PipelineError('expression', `Each of "files" must be a name, not ${describeType(value)}.`);
-}
-
-function withDataset(scope: Scope, values: ValueMap): Scope {
-  return {
-    dataset: () => values,
-    pipeline: () => scope.pipeline(),
-    item: () => scope.item(),
-    items: (loop) => scope.items(loop),
-    activity: (step) => scope.activity(step),
-    variables: (variable) => scope.variables(variable),
-    now: () => scope.now(),
-    secrets: scope.secrets,
-  };
 }

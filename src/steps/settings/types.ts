@@ -47,10 +47,8 @@ export const flag = valueType('true or false', { type: 'boolean' }, (value) =>
 
 export const valueMap = valueType<ValueMap>('a map', { type: 'object' }, (value) => (isMap(value) ? value : undefined));
 
-export const listOrText = valueType(
-  'an array or comma-separated text',
-  { type: ['array', 'string'] },
-  (value) => (isList(value) || typeof value === 'string' ? value : undefined),
+export const listOrText = valueType('an array or comma-separated text', { type: ['array', 'string'] }, (value) =>
+  isList(value) || typeof value === 'string' ? value : undefined,
 );
 
 export function wholeNumber(minimum: number): z.ZodType<number> {

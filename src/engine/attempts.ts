@@ -1,0 +1,73 @@
+import { onAbort, sleep } from '../core/abort.js';
+import { PipelineError, toPipelineError } from '../core/error.js';
+import type { Value } from '../core/value.js';
+import type { Step } from '../spec/pipeline.js';
+import { DEFAULT_RETRY_INTERVAL } from '../spec/schema.js';
+import { millisecondsIn } from '../steps/settings/types.js';
+import { RunningStep, type Surroundings } from './context.js';
+import { RetryJournal } from './journal.js';
+
+export interface Attempt {
+  readonly output: Value;
+  readonly error?: PipelineError;
+}
+
+/** Runs a step's own work under its `retry` and `timeout`. */
+export function attempt(step: Step, around: Surroundings): Promise<Attempt> | Attempt {
+  const retries = step.options.retry?.(around.frame) ?? 0;
+  return retries > 0 ? withRetries(step, around, retries) : withTimeout(step, around);
+}
+
+async function withRetries(step: Step, around: Surroundings, retries: number): Promise<Attempt> {
+  const interval = millisecondsIn(step.options.retryInterval?.(around.frame) ?? DEFAULT_RETRY_INTERVAL);
+  const { catalog, toldFailures } = around.resources.transfers;
+  const journal = new RetryJournal(around.journal);
+  try {
+    for (let left = retries; ; left--) {
+      const restoreAppends = around.frame.values.checkpoint();
+      const result = await withTimeout(step, { ...around, journal });
+      if (!result.error || left === 0) return result;
+      await sleep(interval, around.signal).catch(() => {});
+      if (around.signal.aborted) return result;
+      journal.startAgain();
+      restoreAppends();
+      catalog.clear();
+      toldFailures.clear();
+    }
+  } finally {
+    journal.close();
+  }
+}
+
+function withTimeout(step: Step, around: Surroundings): Promise<Attempt> | Attempt {
+  const timeout = step.options.timeout?.(around.frame) ?? step.definition.defaultTimeout;
+  return timeout === undefined ? once(step, around) : timed(step, around, timeout);
+}
+
+async function timed(step: Step, around: Surroundings, timeout: string): Promise<Attempt> {
+  const controller = new AbortController();
+  const { signal } = controller;
+  const stopListening = onAbort(around.signal, () => controller.abort(around.signal.reason));
+  const timer = setTimeout(
+    () => controller.abort(new PipelineError('timeout', `Timed out after ${timeout}.`)),
+    millisecondsIn(timeout),
+  );
+  const { output, error } = await once(step, { ...around, signal });
+  clearTimeout(timer);
+  stopListening();
+  if (!error || !signal.aborted) return { output, error };
+  // A kind may say what it was still waiting for.
+  return { output, error: error.kind === 'timeout' && !error.context.echo ? error : signal.reason };
+}
+
+/** Stays synchronous for a kind that is, because a loop may run millions of these. */
+function once(step: Step, around: Surroundings): Promise<Attempt> | Attempt {
+  const context = new RunningStep(step, around);
+  const succeeded = (): Attempt => ({ output: context.output });
+  const failed = (error: unknown): Attempt => ({ output: context.output, error: toPipelineError(error) });
+  try {
+    return step.definition.run(step.settings, context)?.then(succeeded, failed) ?? succeeded();
+  } catch (error) {
+    return failed(error);
+  }
+}

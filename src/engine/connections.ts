@@ -1,0 +1,82 @@
+import { type Diagnostic, formatDiagnostic, invalidInput, type Position, toPipelineError } from '../core/error.js';
+import { credentialsIn } from '../core/redactor.js';
+import type { Requests } from '../core/requests.js';
+import { didYouMean } from '../core/words.js';
+import type { ConnectionUse, Pipeline } from '../spec/pipeline.js';
+import { DEFAULT_CONNECTION } from '../steps/settings/location.js';
+import { type Connection, openConnection } from '../transfer/connections.js';
+import type { RunRequest } from './request.js';
+
+const DEFAULT_VARIABLE = 'AZURE_STORAGE_CONNECTION_STRING';
+
+export type Connections = ReadonlyMap<Pipeline, ReadonlyMap<string, Connection>>;
+
+interface Chosen {
+  /** Empty when nothing gives it. */
+  readonly text: string;
+  readonly base: string;
+  readonly place: Position | string;
+}
+
+export function hideCredentials(text: string, { redactor }: RunRequest): void {
+  for (const credential of credentialsIn(text)) redactor.add(credential);
+}
+
+/** Opens all that the steps use before any step runs, so that a bad connection stops the run with nothing touched. */
+export async function openConnections(
+  pipelines: readonly Pipeline[],
+  request: RunRequest,
+  requests: Requests,
+): Promise<Connections> {
+  const diagnostics = misspelled(pipelines, request);
+  const opened = new Map<string, Connection>();
+  const connections = new Map<Pipeline, Map<string, Connection>>();
+  for (const pipeline of pipelines) {
+    const own = new Map<string, Connection>();
+    connections.set(pipeline, own);
+    for (const [name, use] of pipeline.connections) {
+      const { text, base, place } = choose(name, use, request);
+      hideCredentials(text, request);
+      try {
+        if (text === '') throw new Error(notGiven(name, use));
+        const key = `${base}\0${text}`;
+        const connection =
+          opened.get(key) ?? (await openConnection(text, base, { ...request, connection: name, requests }));
+        opened.set(key, connection);
+        own.set(name, connection);
+      } catch (error) {
+        diagnostics.push({ place, message: toPipelineError(error).message });
+      }
+    }
+  }
+  if (diagnostics.length > 0)
+    throw invalidInput([...new Map(diagnostics.map((fault) => [formatDiagnostic(fault), fault])).values()]);
+  return connections;
+}
+
+function choose(name: string, { declared, position }: ConnectionUse, { connections, env }: RunRequest): Chosen {
+  const given = connections.get(name);
+  if (given?.text.trim()) return { text: given.text.trim(), base: '.', place: given.place };
+  if (typeof declared?.value === 'string')
+    return { text: declared.value, base: declared.base, place: declared.position };
+  const variable = declared?.value.env ?? (name === DEFAULT_CONNECTION ? DEFAULT_VARIABLE : '');
+  const text = env[variable]?.trim() ?? '';
+  return { text, base: '.', place: text ? variable : (declared?.position ?? given?.place ?? position) };
+}
+
+function notGiven(name: string, { declared }: ConnectionUse): string {
+  if (typeof declared?.value === 'object')
+    return `The connection "${name}" is read from ${declared.value.env}, which is not set or is empty.`;
+  if (name !== DEFAULT_CONNECTION) return `The connection "${name}" is empty.`;
+  return `Nothing gives the connection "${name}". Set --storage, the action's "storage" input, or ${DEFAULT_VARIABLE}.`;
+}
+
+/** An override under a wrong name would leave the run on the file's own connection. */
+function misspelled(pipelines: readonly Pipeline[], { connections }: RunRequest): Diagnostic[] {
+  const used = new Set(pipelines.flatMap((pipeline) => [...pipeline.connections.keys()]));
+  const open = [...used].filter((name) => !connections.has(name));
+  return [...connections].flatMap(([name, { place }]) => {
+    const hint = used.has(name) || name === DEFAULT_CONNECTION ? '' : didYouMean(name, open);
+    return hint ? [{ place, message: `The pipeline uses no connection "${name}".${hint}` }] : [];
+  });
+}

@@ -1,0 +1,121 @@
+import { PipelineError } from '../core/error.js';
+import type { FileStatus } from '../core/events.js';
+import type { Redactor } from '../core/redactor.js';
+import type { FileRow, Loop, StepList } from '../core/step.js';
+import type { Value, ValueMap } from '../core/value.js';
+import type { Pipeline, Step } from '../spec/pipeline.js';
+import { RETURN_VARIABLE } from '../spec/variable-flow.js';
+import type { Context, Resources } from '../steps/kind.js';
+import type { Transfers } from '../transfer/state.js';
+import { childFacts } from './facts.js';
+import { Frame } from './frame.js';
+import { enterPipeline } from './invocation.js';
+import type { Journal } from './journal.js';
+import { type Appends, Variables } from './variables.js';
+
+/** What is the same throughout a run. */
+export interface Run {
+  readonly redactor: Redactor;
+  /** The redactor, if any pipeline has a secret parameter. */
+  readonly secrets: Redactor | undefined;
+  resourcesFor(pipeline: Pipeline, transfers: Transfers): Resources;
+  /** Resolves to the first failure among them. */
+  runSteps(steps: readonly Step[], around: Surroundings): Promise<PipelineError | undefined>;
+  abandonSteps(steps: readonly Step[], around: Surroundings, reason: string): void;
+}
+
+/** What a list of steps runs within. */
+export interface Surroundings {
+  readonly run: Run;
+  readonly frame: Frame;
+  readonly resources: Resources;
+  readonly journal: Journal;
+  readonly signal: AbortSignal;
+}
+
+/** One try of one step, as its kind sees it. */
+export class RunningStep implements Context {
+  output: Value = null;
+  readonly scope: Frame;
+  readonly resources: Resources;
+  readonly signal: AbortSignal;
+  readonly #step: Step;
+  readonly #around: Surroundings;
+
+  constructor(step: Step, around: Surroundings) {
+    this.scope = around.frame;
+    this.resources = around.resources;
+    this.signal = around.signal;
+    this.#step = step;
+    this.#around = around;
+  }
+
+  expectFiles(count: number): void {
+    this.#around.journal.expectFiles(count);
+  }
+
+  reportFile(row: FileRow): void {
+    this.#around.journal.fileEnded({ step: this.#step.name, ...row });
+  }
+
+  earlierStatus(source: string, sink: string | undefined): FileStatus | undefined {
+    return this.#around.journal.earlierStatus({ step: this.#step.name, source, sink });
+  }
+
+  reportUnfinished(items: readonly Value[]): void {
+    this.#around.journal.unfinished(items);
+  }
+
+  setVariable(name: string, value: Value): void {
+    this.scope.values.set(name, value);
+  }
+
+  appendVariable(name: string, value: Value): void {
+    this.scope.values.append(name, value);
+  }
+
+  async runSteps(steps: StepList): Promise<void> {
+    const failure = await this.#around.run.runSteps(steps as Step[], this.#around);
+    if (failure) throw failure;
+  }
+
+  startLoop(steps: StepList, { parallel, resources }: { parallel: boolean; resources: Resources }): Loop {
+    const { run, frame: outer, journal, signal } = this.#around;
+    const appendsByItem: (Appends | undefined)[] = [];
+    const iteration = (item: Value): Surroundings => {
+      const values = parallel ? new Variables(outer.values) : outer.values;
+      return {
+        run,
+        frame: new Frame(outer.invocation, values, { outer, loopId: this.#step.id, item }),
+        resources,
+        journal,
+        signal,
+      };
+    };
+    return {
+      async run(item, index) {
+        const around = iteration(item);
+        while (parallel && appendsByItem.length <= index) appendsByItem.push(undefined);
+        const failure = await run.runSteps(steps as Step[], around);
+        if (parallel) appendsByItem[index] = around.frame.values.appends;
+        return failure;
+      },
+      abandon: (item, reason) => run.abandonSteps(steps as Step[], iteration(item), reason),
+      end() {
+        for (const appends of appendsByItem)
+          for (const [name, value] of appends ?? []) outer.values.append(name, value);
+      },
+    };
+  }
+
+  async runPipeline(parameters: ValueMap): Promise<Value> {
+    const { run } = this.#around;
+    const { child } = this.#step;
+    if (!child) throw new PipelineError('failed', 'The step names no pipeline.');
+    const frame = enterPipeline(child, parameters, childFacts(this.scope.pipeline()), run.secrets);
+    const resources = run.resourcesFor(child, this.resources.transfers);
+    const failure = await run.runSteps(child.steps, { ...this.#around, frame, resources });
+    if (failure) throw failure;
+    return frame.variables(RETURN_VARIABLE);
+  }
+}

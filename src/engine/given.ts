@@ -1,0 +1,114 @@
+import { type Diagnostic, invalidInput, isKind, toPipelineError } from '../core/error.js';
+import { toJson } from '../core/json.js';
+import { parseList } from '../core/list-text.js';
+import { isMap, type Value, type ValueMap } from '../core/value.js';
+import { hintAmong } from '../spec/expressions.js';
+import { asType } from '../spec/parameter-types.js';
+import type { Parameter } from '../spec/pipeline.js';
+import { YamlSource } from '../spec/yaml.js';
+import type { Given, RunRequest } from './request.js';
+
+/** Reads an input that holds a YAML or JSON map. No message quotes it, because it may hold secrets. */
+export function parseGivenMap({ place, text }: Given): Map<string, Given> {
+  const refuse = (problem: string): never => {
+    throw invalidInput([
+      {
+        place,
+        message: `${problem} Write one "name: value" on each line, with quotes around a value that holds ": " or " #".`,
+      },
+    ]);
+  };
+  let source: YamlSource;
+  try {
+    source = new YamlSource(place, text);
+  } catch (error) {
+    const at = isKind(error, 'invalid') ? error.context.diagnostics?.[0]?.place : undefined;
+    return refuse(`It is not valid YAML${typeof at === 'object' ? ` at line ${at.line}, column ${at.column}` : ''}.`);
+  }
+  if (source.value === null) return new Map();
+  if (!isMap(source.value)) return refuse('It is not a map.');
+  if (source.diagnostics.length > 0) return refuse('A name is given twice.');
+  const entries = Object.entries(source.value).map(([name, value]): [string, Given] => {
+    const spelled =
+      typeof value === 'object' ? (value === null ? '' : toJson(value)) : (source.spelling([name]) ?? String(value));
+    return [name, { place: `${place} (${name})`, text: spelled }];
+  });
+  return new Map(entries);
+}
+
+/** Adds the `storage` flag or input to the named connections. Neither may silently win over the other. */
+export function withStorage(
+  connections: ReadonlyMap<string, Given>,
+  storage: Given | undefined,
+): ReadonlyMap<string, Given> {
+  if (!storage) return connections;
+  const rival = connections.get('storage');
+  if (rival) throw invalidInput([{ place: rival.place, message: `${storage.place} also gives it. Keep one.` }]);
+  return new Map(connections).set('storage', storage);
+}
+
+/** The parameter that `files` feeds. */
+export function filesParameter(parameters: readonly Parameter[]): Parameter | undefined {
+  const arrays = parameters.filter(({ type }) => type === 'array');
+  return parameters.find(({ name }) => name.toLowerCase() === 'files') ?? (arrays.length === 1 ? arrays[0] : undefined);
+}
+
+/** The values that the run was given, each read by its parameter's type. Throws every fault at once. */
+export function givenParameters(parameters: readonly Parameter[], request: RunRequest): ValueMap {
+  const diagnostics: Diagnostic[] = [];
+  const chosen = new Map<Parameter, Given>();
+  const named = (name: string): Parameter | undefined =>
+    parameters.find((parameter) => parameter.name.toLowerCase() === name.toLowerCase());
+  const choose = (parameter: Parameter, given: Given): void => {
+    if (given.text.trim() === '') return;
+    const rival = chosen.get(parameter);
+    if (parameter.secret) request.redactor.add(given.text);
+    if (rival)
+      diagnostics.push({ place: given.place, message: `${rival.place} also gives "${parameter.name}". Keep one.` });
+    else chosen.set(parameter, given);
+  };
+
+  for (const [name, given] of request.parameters) {
+    const parameter = named(name);
+    if (parameter) choose(parameter, given);
+    else
+      diagnostics.push({
+        place: given.place,
+        message: `The pipeline has no parameter "${name}".${hintAmong(
+          name,
+          parameters.map((known) => known.name),
+        )}`,
+      });
+  }
+  const { files } = request;
+  const listed = filesParameter(parameters);
+  if (files && listed) choose(listed, files);
+  else if (files?.text.trim()) {
+    diagnostics.push({
+      place: files.place,
+      message: 'The pipeline has no parameter to take it. Name one "files", or have exactly one of type array.',
+    });
+  }
+  for (const [name, given] of request.dispatchInputs ?? []) {
+    const parameter = named(name);
+    if (parameter && !chosen.has(parameter)) choose(parameter, given);
+  }
+
+  const values = parameters.flatMap((parameter): [string, Value][] => {
+    const given = chosen.get(parameter);
+    try {
+      if (given && given === files) parseList(given.text);
+      if (given) return [[parameter.name, asType(parameter, given.text)]];
+      if (!parameter.default)
+        diagnostics.push({
+          place: parameter.position,
+          message: `The parameter "${parameter.name}" has no default, so the run must give it a value.`,
+        });
+    } catch (error) {
+      diagnostics.push({ place: given?.place ?? parameter.position, message: toPipelineError(error).message });
+    }
+    return [];
+  });
+  if (diagnostics.length > 0) throw invalidInput(diagnostics);
+  return Object.fromEntries(values);
+}

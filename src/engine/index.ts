@@ -1,0 +1,94 @@
+import { type Diagnostic, isKind } from '../core/error.js';
+import type { RunStatus } from '../core/events.js';
+import { parseList } from '../core/list-text.js';
+import { Requests } from '../core/requests.js';
+import { isList, type Value, type ValueMap } from '../core/value.js';
+import { loadPipeline } from '../spec/load.js';
+import { allPipelines, allSteps, type Pipeline } from '../spec/pipeline.js';
+import { DEFAULT_CONCURRENCY } from '../spec/schema.js';
+import type { Store } from '../stores/store.js';
+import { startTransfers } from '../transfer/state.js';
+import { hideCredentials, openConnections } from './connections.js';
+import type { Run } from './context.js';
+import { runFacts } from './facts.js';
+import { filesParameter, givenParameters } from './given.js';
+import { enterPipeline, placed } from './invocation.js';
+import { RunJournal, redactValue } from './journal.js';
+import type { RunRequest } from './request.js';
+import { abandonSteps, runSteps } from './steps.js';
+
+export async function validatePipeline(
+  file: string,
+  givenConnections: readonly string[],
+): Promise<readonly Diagnostic[]> {
+  try {
+    await loadPipeline(file, givenConnections);
+    return [];
+  } catch (error) {
+    if (!isKind(error, 'invalid')) throw error;
+    return error.context.diagnostics ?? [];
+  }
+}
+
+/** Throws an `invalid` error, before `runStarted`, if the pipeline or what it was given is wrong. */
+export async function runPipeline(request: RunRequest): Promise<RunStatus> {
+  const { redactor, listener, signal } = request;
+  const started = performance.now();
+  for (const { text } of request.connections.values()) hideCredentials(text, request);
+  const pipeline = await loadPipeline(request.file, [...request.connections.keys()]);
+  const pipelines = allPipelines(pipeline);
+  const secrets = pipelines.some(({ parameters }) => parameters.some(({ secret }) => secret)) ? redactor : undefined;
+  const frame = enterPipeline(pipeline, givenParameters(pipeline.parameters, request), runFacts(request), secrets);
+  const concurrency = placed(request.file, () => pipeline.concurrency?.(frame) ?? DEFAULT_CONCURRENCY);
+  const connections = await openConnections(pipelines, request, new Requests(concurrency));
+
+  const run: Run = {
+    redactor,
+    secrets,
+    runSteps,
+    abandonSteps,
+    resourcesFor: (owner, transfers) => ({
+      datasets: owner.datasets,
+      transfers,
+      store: (name) => connections.get(owner)?.get(name) as Store,
+    }),
+  };
+  const deletes = [...allSteps(pipeline.steps)].some(({ kind }) => kind === 'delete');
+  const resources = run.resourcesFor(pipeline, startTransfers(concurrency, deletes));
+  const journal = new RunJournal(listener, redactor);
+  const parameters = frame.pipeline().parameters as ValueMap;
+  const shown = (entries: [string, Value][]): ValueMap =>
+    redactValue(Object.fromEntries(entries), redactor) as ValueMap;
+
+  listener({
+    type: 'runStarted',
+    pipeline: pipeline.name,
+    dryRun: request.dryRun,
+    parameters: shown(
+      pipeline.parameters.map(({ name, secret }) => [name, secret ? '***' : (parameters[name] ?? null)]),
+    ),
+    steps: pipeline.steps,
+  });
+  const failure = await runSteps(pipeline.steps, { run, frame, resources, journal, signal });
+  const status = !failure ? 'Succeeded' : signal.aborted ? 'Cancelled' : 'Failed';
+  listener({
+    type: 'runEnded',
+    status,
+    durationMs: performance.now() - started,
+    variables: shown(pipeline.variables.map(({ name }) => [name, frame.variables(name)])),
+    failedItems: journal.unfinishedAmong(listedItems(pipeline, parameters)).map((item) => redactValue(item, redactor)),
+    error: failure && redactor.redact((signal.aborted ? signal.reason : failure).message),
+  });
+  return status;
+}
+
+/** What the parameter that `files` feeds holds in this run. */
+function listedItems(pipeline: Pipeline, values: ValueMap): readonly Value[] {
+  const value = values[filesParameter(pipeline.parameters)?.name ?? ''];
+  try {
+    return typeof value === 'string' ? parseList(value) : isList(value) ? value : [];
+  } catch {
+    // Text that is no list fed no loop.
+    return [];
+  }
+}

@@ -1,0 +1,52 @@
+import { invalidInput, type Position, toPipelineError } from '../core/error.js';
+import type { Redactor } from '../core/redactor.js';
+import { snapshot } from '../core/snapshot.js';
+import { findKey, isList, isMap, type Value, type ValueMap } from '../core/value.js';
+import { asType } from '../spec/parameter-types.js';
+import type { Pipeline } from '../spec/pipeline.js';
+import { RETURN_VARIABLE } from '../spec/variable-flow.js';
+import type { RunFacts } from './facts.js';
+import { Frame } from './frame.js';
+import { Variables } from './variables.js';
+
+/** `secrets` is set only if some pipeline of the run has a secret parameter. */
+export function enterPipeline(
+  pipeline: Pipeline,
+  given: ValueMap,
+  runFacts: RunFacts,
+  secrets: Redactor | undefined,
+): Frame {
+  // Without a prototype, so that any name is an ordinary key.
+  const parameters: Record<string, Value> = Object.create(null);
+  const facts = { ...runFacts, Pipeline: pipeline.name, PipelineName: pipeline.name, parameters };
+  const frame = new Frame({ facts, stepIds: pipeline.stepIds, secrets }, new Variables());
+  for (const parameter of pipeline.parameters) {
+    const { name } = parameter;
+    const key = findKey(given, name);
+    parameters[name] = placed(parameter.position, () => {
+      const value = key === undefined ? parameter.default?.(frame) : given[key];
+      if (value === undefined) throw new Error(`The parameter "${name}" has no default, and no value was given.`);
+      if (parameter.secret && secrets) addSecrets(value, secrets);
+      const typed = asType(parameter, snapshot(value));
+      if (parameter.secret && secrets) addSecrets(typed, secrets);
+      return typed;
+    });
+  }
+  frame.values.declare(RETURN_VARIABLE, null);
+  for (const { name, initial, position } of pipeline.variables)
+    placed(position, () => frame.values.declare(name, initial(frame)));
+  return frame;
+}
+
+export function addSecrets(value: Value, redactor: Redactor): void {
+  if (isList(value) || isMap(value)) for (const part of Object.values(value)) addSecrets(part, redactor);
+  else if (value !== null && typeof value !== 'boolean') redactor.add(String(value));
+}
+
+export function placed<T>(place: Position | string, work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    throw invalidInput([{ place, message: toPipelineError(error).message }]);
+  }
+}

@@ -1,0 +1,150 @@
+import { PipelineError } from '../core/error.js';
+import { ACTIVITY_FACTS, PIPELINE_FACTS } from '../core/scope.js';
+import { isList, isMap, type Value } from '../core/value.js';
+import { didYouMean } from '../core/words.js';
+import { inspectTemplate, parseTemplate, type Reference, type Template } from '../expression/index.js';
+import type { Path } from '../steps/settings/problems.js';
+import { type Draft, type Drafts, enclosing, isLoop, precedes } from './draft.js';
+import type { Findings } from './findings.js';
+
+/** Where an expression stands, which decides what it can see. */
+export interface Site {
+  readonly parameters: readonly string[];
+  readonly variables: readonly string[];
+  readonly step?: Draft;
+  /** The step gives this setting an `item()` of its own. */
+  readonly ownItem?: boolean;
+  /** It is evaluated after the steps inside its step. */
+  readonly late?: boolean;
+  readonly dataset?: { readonly name: string; readonly parameters: readonly string[] };
+}
+
+export interface VariableRead {
+  readonly name: string;
+  readonly site: Site;
+  readonly path: Path;
+  readonly offset: number;
+}
+
+type Named = { readonly text: string; readonly offset: number };
+type Fault = { readonly message: string; readonly offset?: number } | undefined;
+
+/** Checks each expression's syntax, and each name in it against the pipeline. */
+export class ExpressionChecker {
+  readonly templates: Template[] = [];
+  readonly reads: VariableRead[] = [];
+  readonly #findings: Findings;
+  readonly #drafts: Drafts;
+
+  constructor(findings: Findings, drafts: Drafts) {
+    this.#findings = findings;
+    this.#drafts = drafts;
+  }
+
+  check(value: Value | undefined, path: Path, site: Site): void {
+    if (typeof value === 'string') this.#checkText(value, path, site);
+    if (!isList(value) && !isMap(value)) return;
+    for (const [key, part] of isList(value) ? value.entries() : Object.entries(value)) {
+      if (typeof part === 'object' || (typeof part === 'string' && part.includes('@')))
+        this.check(part, [...path, key], site);
+    }
+  }
+
+  #checkText(text: string, path: Path, site: Site): void {
+    let template: Template;
+    try {
+      template = parseTemplate(text);
+    } catch (error) {
+      if (!(error instanceof PipelineError)) throw error;
+      this.#findings.add(path, error.message, error.context.offset);
+      return;
+    }
+    this.templates.push(template);
+    const { problems, references } = inspectTemplate(template);
+    for (const { message, offset } of problems) this.#findings.add(path, message, offset);
+    for (const reference of references) {
+      const fault = this.#faultOf(reference, site);
+      if (fault) this.#findings.add(path, fault.message, fault.offset ?? reference.offset);
+      else if (reference.accessor === 'variables' && reference.argument) {
+        this.reads.push({ name: reference.argument.text.toLowerCase(), site, path, offset: reference.offset });
+      }
+    }
+  }
+
+  #faultOf({ accessor, argument, members }: Reference, site: Site): Fault {
+    // `?.` says that the name may well be missing.
+    const [first, second] = members.map(({ name, offset, optional }) =>
+      optional ? undefined : { text: name, offset },
+    );
+    const through = members[0]?.name.toLowerCase();
+    const { step, dataset } = site;
+    if (dataset && ['item', 'items', 'activity'].includes(accessor)) {
+      return { message: `A dataset cannot read ${accessor}(). Give it a parameter, and set that under "with".` };
+    }
+    const loops = step ? [...enclosing(step)].filter(isLoop) : [];
+    switch (accessor) {
+      case 'pipeline':
+        return through === 'parameters'
+          ? unknown('parameter', second, site.parameters, site)
+          : unknown('property of pipeline()', first, PIPELINE_FACTS);
+      case 'variables':
+        return unknown('variable', argument, site.variables, site);
+      case 'dataset':
+        return dataset
+          ? unknown('dataset parameter', first, dataset.parameters)
+          : { message: 'dataset() can only be used within "datasets".' };
+      case 'item':
+        if (site.ownItem || loops.length > 0) return undefined;
+        return {
+          message: 'item() is used outside a loop. Move this into the "steps" of a forEach, or name the value itself.',
+        };
+      case 'items':
+        if (loops.length === 0)
+          return { message: 'items() is used outside a loop. Move this into the "steps" of a forEach.' };
+        return unknown(
+          'enclosing loop',
+          argument,
+          loops.flatMap(({ name }) => name ?? []),
+        );
+      case 'activity': {
+        const target = argument && this.#drafts.named.get(argument.text.toLowerCase());
+        if (!target)
+          return unknown(
+            'step',
+            argument,
+            [...this.#drafts.named.values()].flatMap(({ name }) => name ?? []),
+          );
+        const outputKeys = through === 'output' ? target.kind?.output : undefined;
+        return (
+          unseen(target, argument, site) ??
+          unknown('property of activity()', first, ACTIVITY_FACTS) ??
+          (outputKeys && unknown(`output of a ${target.kindName} step`, second, outputKeys))
+        );
+      }
+    }
+  }
+}
+
+function unknown(what: string, name: Named | undefined, known: readonly string[], site?: Site): Fault {
+  if (!name || known.some((candidate) => candidate.toLowerCase() === name.text.toLowerCase())) return undefined;
+  const early = site && !site.step && !site.dataset ? ' Only those that are declared above can be read here.' : '';
+  return { message: `Unknown ${what} "${name.text}".${hintAmong(name.text, known)}${early}`, offset: name.offset };
+}
+
+export function hintAmong(name: string, known: readonly string[]): string {
+  return didYouMean(name, known) || (known.length > 0 && known.length < 16 ? ` Known: ${known.join(', ')}.` : '');
+}
+
+function unseen(target: Draft, { offset }: Named, { step, late = false }: Site): Fault {
+  if (step && precedes(target, step, late, isLoop)) return undefined;
+  if (step && precedes(target, step, late, () => false)) {
+    return {
+      offset,
+      message: `The step "${target.name}" runs once for each item, so it cannot be read from outside its loop. Collect what you need with appendVariable.`,
+    };
+  }
+  return {
+    offset,
+    message: `The step "${target.name}" cannot have run yet at this point. Put this after it, or name it in "dependsOn".`,
+  };
+}

@@ -1,0 +1,199 @@
+import { readFileSync, realpathSync, statSync } from 'node:fs';
+import { dirname, isAbsolute, join, parse } from 'node:path';
+import * as z from 'zod';
+import {
+  type Diagnostic,
+  formatDiagnostic,
+  invalidInput,
+  isKind,
+  type Position,
+  toPipelineError,
+} from '../core/error.js';
+import { decodeText } from '../core/text.js';
+import { findKey, isList, isMap } from '../core/value.js';
+import { loadFunctions, type Template } from '../expression/index.js';
+import { holdsExpression } from '../steps/settings/setting.js';
+import { readConnections, readDatasets, readParameters, readVariables, section } from './declarations.js';
+import { type Draft, Drafts, settingsOf } from './draft.js';
+import { hintAmong } from './expressions.js';
+import { Findings } from './findings.js';
+import { DEEPEST_STEPS, LARGEST_FILE_MIB, MOST_DIAGNOSTICS, MOST_PIPELINE_CALLS, MOST_STEPS } from './limits.js';
+import { LocationChecker } from './locations.js';
+import { asType } from './parameter-types.js';
+import type { DeclaredConnection, Pipeline } from './pipeline.js';
+import { checkReferences } from './references.js';
+import { pipelineSchema } from './schema.js';
+import { checkNoSecrets } from './secrets.js';
+import { compiledSteps, compileSteps } from './steps.js';
+import { YamlSource } from './yaml.js';
+
+const topLevel = pipelineSchema(compiledSteps, () => z.unknown());
+
+interface Caller {
+  readonly files: readonly string[];
+  readonly connections: ReadonlyMap<string, DeclaredConnection>;
+}
+
+/** Reads and checks a pipeline and all that it calls. Throws every fault at once. Needs no credential or network. */
+export async function loadPipeline(file: string, givenConnections: readonly string[]): Promise<Pipeline> {
+  const loader = new Loader(givenConnections);
+  const pipeline = loader.load(file, file, { files: [], connections: new Map() });
+  if (!pipeline || loader.diagnostics.length > 0) throw invalidInput(tidied(loader.diagnostics));
+  await loadFunctions(loader.templates.flat());
+  return pipeline;
+}
+
+class Loader {
+  diagnostics: Diagnostic[] = [];
+  readonly templates: Template[][] = [];
+  readonly #given: readonly string[];
+  readonly #sources = new Map<string, YamlSource>();
+  #calls = 0;
+  #steps = 0;
+
+  constructor(givenConnections: readonly string[]) {
+    this.#given = givenConnections;
+  }
+
+  /** `place` is where the file was named. */
+  load(file: string, place: Position | string, caller: Caller): Pipeline | undefined {
+    try {
+      const files = [...caller.files, identify(file, place)];
+      this.#checkCall(files, place);
+      const source = this.#sources.get(file) ?? new YamlSource(file, readText(file));
+      this.#sources.set(file, source);
+      const findings = new Findings(source);
+      const pipeline = this.#compile(findings, { ...caller, files });
+      this.diagnostics = this.diagnostics.concat(findings.diagnostics);
+      return pipeline;
+    } catch (error) {
+      if (!isKind(error, 'invalid')) throw error;
+      this.diagnostics = this.diagnostics.concat(error.context.diagnostics ?? []);
+      return undefined;
+    }
+  }
+
+  #checkCall(files: readonly string[], place: Position | string): void {
+    const refuse = (message: string): never => {
+      throw invalidInput([{ place, message }]);
+    };
+    if (new Set(files).size < files.length)
+      refuse(`This call is recursive: ${files.map((file) => parse(file).base).join(' -> ')}.`);
+    if (files.length > DEEPEST_STEPS) refuse(`Pipelines call each other more than ${DEEPEST_STEPS} levels deep.`);
+    if (this.#calls++ > MOST_PIPELINE_CALLS)
+      refuse(`There are more than ${MOST_PIPELINE_CALLS} calls of child pipelines in all.`);
+    if (this.#steps > MOST_STEPS) refuse(`There are more than ${MOST_STEPS} steps in all.`);
+  }
+
+  #compile(findings: Findings, caller: Caller): Pipeline | undefined {
+    const { value: document, file } = findings.source;
+    if (!isMap(document)) return void findings.add([], 'A pipeline is a map with a list under "steps".');
+    // A heading with nothing under it is as good as none.
+    const stated = Object.fromEntries(
+      Object.entries(document).filter(([key, value]) => value !== null || key === 'steps'),
+    );
+    const top = findings.read(topLevel, stated, []);
+    if (isList(document.steps) && document.steps.length === 0)
+      findings.add(['steps'], 'There are no steps, so a run would do nothing.');
+    checkNoSecrets(document, [], findings);
+
+    const connections = new Map([...caller.connections, ...readConnections(document, findings)]);
+    const locations = new LocationChecker(findings, section(document, 'datasets'), connections, this.#given);
+    const drafts = new Drafts(document.steps, findings);
+    this.#steps += drafts.all.length;
+    this.templates.push(checkReferences(document, drafts, locations, findings));
+    return {
+      name: top?.name ?? parse(file).name,
+      parameters: readParameters(document, findings),
+      variables: readVariables(document, findings),
+      datasets: readDatasets(document, findings),
+      connections: locations.used,
+      concurrency: top?.concurrency,
+      steps: compileSteps(drafts.top, findings, (step) => this.#loadChild(step, findings, { ...caller, connections })),
+      stepIds: new Set(drafts.named.keys()),
+    };
+  }
+
+  #loadChild(step: Draft, findings: Findings, caller: Caller): Pipeline | undefined {
+    const path = [...step.path, step.kindName, 'pipeline'];
+    const written = String(settingsOf(step).pipeline);
+    if (holdsExpression(written))
+      return void findings.add(path, 'A pipeline is named outright, never by an expression.');
+    const file = isAbsolute(written) ? written : join(dirname(findings.source.file), written);
+    const faultsBefore = this.diagnostics.length;
+    const child = this.load(file, findings.source.position(path), caller);
+    if (child && this.diagnostics.length === faultsBefore) checkArguments(step, child, findings);
+    return child;
+  }
+}
+
+function checkArguments(step: Draft, { name: child, parameters }: Pipeline, findings: Findings): void {
+  const path = [...step.path, step.kindName];
+  const given = settingsOf(step).parameters ?? {};
+  if (!isMap(given)) return;
+  for (const { name } of parameters.filter(
+    (parameter) => !parameter.default && findKey(given, parameter.name) === undefined,
+  )) {
+    findings.add(path, `The pipeline "${child}" needs the parameter "${name}". Set it under "parameters".`);
+  }
+  for (const [name, value] of Object.entries(given)) {
+    const parameter = parameters.find((declared) => declared.name.toLowerCase() === name.toLowerCase());
+    const at = [...path, 'parameters', name];
+    try {
+      if (!parameter)
+        findings.addAtKey(
+          at,
+          `The pipeline "${child}" has no parameter "${name}".${hintAmong(
+            name,
+            parameters.map((known) => known.name),
+          )}`,
+        );
+      else if (holdsExpression(value)) continue;
+      else if (parameter.secret && value)
+        findings.add(at, 'A secret is written in the pipeline file. Pass it in a parameter with "secret: true".');
+      else asType(parameter, value);
+    } catch (error) {
+      findings.add(at, toPipelineError(error).message);
+    }
+  }
+}
+
+/** The same text however the path is spelled. */
+function identify(file: string, place: Position | string): string {
+  const stats = statSync(file, { throwIfNoEntry: false });
+  if (stats?.isFile() && stats.size <= LARGEST_FILE_MIB * 2 ** 20) return realpathSync(file);
+  const problem = !stats
+    ? 'was not found'
+    : stats.isFile()
+      ? `is larger than the limit of ${LARGEST_FILE_MIB} MiB`
+      : 'is not a file';
+  throw invalidInput([{ place, message: `The pipeline file ${place === file ? '' : `${file} `}${problem}.` }]);
+}
+
+function readText(file: string): string {
+  try {
+    return decodeText(readFileSync(file));
+  } catch (error) {
+    const message =
+      error instanceof TypeError ? 'The file is not UTF-8 text. Save it as UTF-8.' : toPipelineError(error).message;
+    throw invalidInput([{ place: file, message }]);
+  }
+}
+
+/** In reading order, each once: an alias or a second call of a child repeats a fault. */
+function tidied(diagnostics: readonly Diagnostic[]): Diagnostic[] {
+  const unique = [...new Map(diagnostics.map((diagnostic) => [formatDiagnostic(diagnostic), diagnostic])).values()];
+  const at = ({ place }: Diagnostic): Position =>
+    typeof place === 'string' ? { file: place, line: 0, column: 0 } : place;
+  unique.sort((a, b) =>
+    at(a).file === at(b).file
+      ? at(a).line - at(b).line || at(a).column - at(b).column
+      : at(a).file < at(b).file
+        ? -1
+        : 1,
+  );
+  const [next, ...rest] = unique.splice(MOST_DIAGNOSTICS);
+  return next
+    ? [...unique, { place: next.place, message: `${rest.length + 1} more faults follow from here.` }]
+    : unique;
+}

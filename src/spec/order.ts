@@ -1,0 +1,98 @@
+import type { StepOutline } from '../core/events.js';
+import { isList, isMap, type Value } from '../core/value.js';
+import { didYouMean } from '../core/words.js';
+import type { Path } from '../steps/settings/problems.js';
+import type { Findings } from './findings.js';
+
+export interface Order {
+  /** How the ends of the steps in `after` decide whether it runs. */
+  readonly rule: 'previous' | 'stated' | 'failure' | 'always';
+  readonly after: StepOutline['after'];
+}
+
+interface Sibling {
+  readonly path: Path;
+  readonly name: string | undefined;
+  readonly dependsOn: Value | undefined;
+}
+
+/** What each step of one list waits for. */
+export function resolveOrder(siblings: readonly Sibling[], findings: Findings): Order[] {
+  const indexes = new Map(siblings.map(({ name }, index) => [name?.toLowerCase(), index]));
+  const names = siblings.flatMap(({ name }) => name ?? []);
+  // To wait for these is to wait for every step above.
+  const looseEnds = new Set<number>();
+
+  function stated({ path, dependsOn = null }: Sibling): Order['after'] {
+    return statedIn(dependsOn).flatMap(({ name, on, at }) => {
+      const index = indexes.get(name.toLowerCase());
+      if (index !== undefined) return [{ index, on }];
+      const hint = didYouMean(name, at.length > 0 ? names : [...names, 'failure', 'always']);
+      findings.addAtKey([...path, 'dependsOn', ...at], `No step in this list is named "${name}".${hint}`);
+      return [];
+    });
+  }
+
+  function orderOf(sibling: Sibling, index: number): Order {
+    const { dependsOn } = sibling;
+    if (dependsOn === undefined)
+      return { rule: 'previous', after: index > 0 ? [{ index: index - 1, on: ['Succeeded'] }] : [] };
+    if (dependsOn !== 'failure' && dependsOn !== 'always') return { rule: 'stated', after: stated(sibling) };
+    if (index === 0 && dependsOn === 'failure')
+      findings.add([...sibling.path, 'dependsOn'], 'No step is above this one, so it would never run.');
+    return { rule: dependsOn, after: [...looseEnds].map((end) => ({ index: end, on: [dependsOn] })) };
+  }
+
+  return siblings.map((sibling, index) => {
+    const order = orderOf(sibling, index);
+    for (const upstream of order.after) looseEnds.delete(upstream.index);
+    looseEnds.add(index);
+    return order;
+  });
+}
+
+function statedIn(dependsOn: Value): { name: string; on: string[]; at: Path }[] {
+  if (isMap(dependsOn))
+    return Object.entries(dependsOn).map(([name, on]) => ({ name, on: [on].flat().map(String), at: [name] }));
+  if (isList(dependsOn))
+    return dependsOn.map((name, index) => ({ name: String(name), on: ['Succeeded'], at: [index] }));
+  return dependsOn === null ? [] : [{ name: String(dependsOn), on: ['Succeeded'], at: [] }];
+}
+
+/** For each step, the steps that end before it starts, as one bit for each index. Notes a cycle. */
+export function ancestorsOf(orders: readonly Order[], siblings: readonly Sibling[], findings: Findings): bigint[] {
+  const ancestors = orders.map(() => 0n);
+  const awaited = orders.map(({ after }) => after.length);
+  const followers = orders.map((): number[] => []);
+  for (const [index, { after }] of orders.entries())
+    for (const upstream of after) followers[upstream.index]?.push(index);
+
+  const settled = [...orders.keys()].filter((index) => awaited[index] === 0);
+  for (const index of settled) {
+    for (const follower of followers[index] ?? []) {
+      ancestors[follower] = (ancestors[follower] ?? 0n) | (ancestors[index] ?? 0n) | (1n << BigInt(index));
+      awaited[follower] = (awaited[follower] ?? 0) - 1;
+      if (awaited[follower] === 0) settled.push(follower);
+    }
+  }
+  if (settled.length === orders.length) return ancestors;
+
+  const trail = new Set<number>();
+  let index = awaited.findIndex((count) => count > 0);
+  while (!trail.has(index)) {
+    trail.add(index);
+    index = orders[index]?.after.find((upstream) => awaited[upstream.index] !== 0)?.index ?? index;
+  }
+  const cycle = [...trail].slice([...trail].indexOf(index));
+  const names = [...cycle, index].map((member) => siblings[member]?.name ?? `step ${member + 1}`);
+  const hint = cycle.some((member) => orders[member]?.rule === 'previous')
+    ? ' A step without "dependsOn" waits for the one above it.'
+    : '';
+  const first = siblings[Math.min(...cycle)];
+  findings.addAtKey(
+    [...(first?.path ?? []), 'dependsOn'],
+    `These steps wait for each other in a cycle: ${names.join(' -> ')}.${hint}`,
+  );
+  // With the cycle told, what lies behind it may refer to anything.
+  return ancestors.map((known, step) => (awaited[step] === 0 ? known : -1n));
+}

@@ -1,0 +1,74 @@
+import type { Position } from '../core/error.js';
+import type { StepOutline } from '../core/events.js';
+import type { Scope } from '../core/scope.js';
+import type { Value } from '../core/value.js';
+import type { Kind } from '../steps/kind.js';
+import type { Dataset } from '../steps/settings/location.js';
+import type { Order } from './order.js';
+import type { ParameterType } from './parameter-types.js';
+import type { StepOptions } from './schema.js';
+
+/** A pipeline that has passed every check. */
+export interface Pipeline {
+  readonly name: string;
+  readonly parameters: readonly Parameter[];
+  readonly variables: readonly Variable[];
+  readonly datasets: ReadonlyMap<string, Dataset>;
+  /** Those that its own steps use. */
+  readonly connections: ReadonlyMap<string, ConnectionUse>;
+  readonly concurrency: ((scope: Scope) => number) | undefined;
+  readonly steps: readonly Step[];
+  /** The `id` of each named step, however deep. */
+  readonly stepIds: ReadonlySet<string>;
+}
+
+export interface Parameter {
+  readonly name: string;
+  readonly type: ParameterType;
+  readonly secret: boolean;
+  readonly default: ((scope: Scope) => Value) | undefined;
+  readonly position: Position;
+}
+
+export interface Variable {
+  readonly name: string;
+  readonly initial: (scope: Scope) => Value;
+  readonly position: Position;
+}
+
+export interface DeclaredConnection {
+  readonly value: string | { readonly env: string };
+  /** The folder of the file that declares it. */
+  readonly base: string;
+  readonly position: Position;
+}
+
+export interface ConnectionUse {
+  /** Unset when only the command line or the action can give it. */
+  readonly declared: DeclaredConnection | undefined;
+  readonly position: Position;
+}
+
+export interface Step extends StepOutline, Order {
+  /** The name in lower case, if it was given one. */
+  readonly id: string | undefined;
+  readonly definition: Kind;
+  readonly settings: unknown;
+  readonly options: StepOptions;
+  readonly branches: readonly { readonly label: string; readonly steps: readonly Step[] }[];
+  /** The pipeline that it runs. */
+  readonly child: Pipeline | undefined;
+}
+
+/** Each step, however deep. */
+export function* allSteps(steps: readonly Step[], intoChildren = true): Generator<Step> {
+  for (const step of steps) {
+    yield step;
+    if (step.child && !intoChildren) continue;
+    for (const branch of step.branches) yield* allSteps(branch.steps, intoChildren);
+  }
+}
+
+export function allPipelines(root: Pipeline): Pipeline[] {
+  return [root, ...[...allSteps(root.steps)].flatMap(({ child }) => child ?? [])];
+}

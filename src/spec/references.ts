@@ -1,0 +1,83 @@
+import { isMap, type Value, type ValueMap } from '../core/value.js';
+import type { Template } from '../expression/index.js';
+import { LITERAL_LOCATION_KEYS } from '../steps/settings/location.js';
+import type { Path } from '../steps/settings/problems.js';
+import { section } from './declarations.js';
+import { type Draft, type Drafts, OPTION_KEYS } from './draft.js';
+import { ExpressionChecker, type Site } from './expressions.js';
+import type { Findings } from './findings.js';
+import { type LocationChecker, parametersOf } from './locations.js';
+import { checkVariables, RETURN_VARIABLE } from './variable-flow.js';
+
+const LITERAL_OPTIONS = ['name', 'description', 'dependsOn'];
+
+/** Takes every expression and location in a file to its checker, whatever else is wrong. Returns the expressions. */
+export function checkReferences(
+  document: ValueMap,
+  drafts: Drafts,
+  locations: LocationChecker,
+  findings: Findings,
+): Template[] {
+  const expressions = new ExpressionChecker(findings, drafts);
+  const parameters: string[] = [];
+  const variables: string[] = [];
+  const site: Site = { parameters, variables };
+
+  function checkExcept(literals: readonly string[], value: Value | undefined, path: Path, at: Site): void {
+    const open = isMap(value)
+      ? Object.fromEntries(Object.entries(value).filter(([key]) => !literals.includes(key)))
+      : value;
+    expressions.check(open, path, at);
+  }
+
+  function checkStep(step: Draft): void {
+    const { kind, kindName, written } = step;
+    const at = { ...site, step };
+    for (const key of OPTION_KEYS)
+      if (!LITERAL_OPTIONS.includes(key)) expressions.check(written[key], [...step.path, key], at);
+    const settings = written[kindName];
+    if (!kind || !isMap(settings)) {
+      expressions.check(settings, [...step.path, kindName], at);
+      return;
+    }
+    for (const [key, value] of Object.entries(settings)) {
+      const path = [...step.path, kindName, key];
+      if (kind.locations?.includes(key)) {
+        checkExcept(LITERAL_LOCATION_KEYS, value, path, at);
+        locations.checkLocation(value, path);
+        // What a dataset reads, the step that uses it reads.
+        const inherited = isMap(value) ? datasetReads.filter((read) => read.site.dataset?.name === value.dataset) : [];
+        expressions.reads.push(...inherited.map((read) => ({ ...read, site: at })));
+      } else if (kind.literals?.includes(key)) {
+        if (key === 'connection') locations.useConnection(value, path);
+      } else if (!kind.children?.includes(key)) {
+        expressions.check(value, path, {
+          ...at,
+          ownItem: kind.itemKeys?.includes(key),
+          late: kind.lateKeys?.includes(key),
+        });
+      }
+    }
+  }
+
+  for (const [name, declared] of Object.entries(section(document, 'parameters'))) {
+    if (isMap(declared)) expressions.check(declared.default, ['parameters', name, 'default'], site);
+    parameters.push(name);
+  }
+  for (const [name, initial] of Object.entries(section(document, 'variables'))) {
+    expressions.check(initial, ['variables', name], site);
+    variables.push(name);
+  }
+  expressions.check(document.concurrency, ['concurrency'], site);
+  variables.push(RETURN_VARIABLE);
+  for (const [name, dataset] of Object.entries(section(document, 'datasets'))) {
+    if (!isMap(dataset)) continue;
+    const at = { ...site, dataset: { name, parameters: parametersOf(dataset) } };
+    checkExcept([...LITERAL_LOCATION_KEYS, 'description'], dataset, ['datasets', name], at);
+    locations.checkDataset(dataset, ['datasets', name]);
+  }
+  const datasetReads = expressions.reads.filter((read) => read.site.dataset);
+  for (const step of drafts.all) checkStep(step);
+  checkVariables(section(document, 'variables'), drafts.all, expressions.reads, findings);
+  return expressions.templates;
+}

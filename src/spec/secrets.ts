@@ -1,0 +1,25 @@
+import { credentialsIn } from '../core/redactor.js';
+import { isList, isMap, type Value } from '../core/value.js';
+import type { Path } from '../steps/settings/problems.js';
+import type { Findings } from './findings.js';
+
+/** An expression, or a bound value in SQL, stands where the secret will go. */
+const PLACEHOLDER = /^(@\{|\$\d|:\w+$)/;
+
+export function checkNoSecrets(value: Value, path: Path, findings: Findings): void {
+  if (isList(value) || isMap(value)) {
+    for (const [key, part] of isList(value) ? value.entries() : Object.entries(value)) {
+      if (typeof part === 'object' || mayHoldSecret(part)) checkNoSecrets(part, [...path, key], findings);
+    }
+  } else if (credentialsIn(String(value)).some((credential) => !PLACEHOLDER.test(credential))) {
+    const fix =
+      path[0] === 'connections'
+        ? 'Write { env: VARIABLE }, and put it in that variable'
+        : 'Pass it in a parameter with "secret: true"';
+    findings.add(path, `A secret is written in the pipeline file. ${fix}, and replace it if it was ever committed.`);
+  }
+}
+
+function mayHoldSecret(value: Value): boolean {
+  return typeof value === 'string' && /[=@]/.test(value);
+}

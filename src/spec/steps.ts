@@ -1,0 +1,73 @@
+import type { ZodType } from 'zod';
+import type { StepList } from '../core/step.js';
+import { isList, isMap } from '../core/value.js';
+import type { Kind } from '../steps/kind.js';
+import type { Path } from '../steps/settings/problems.js';
+import { valueType } from '../steps/settings/types.js';
+import { type Draft, OPTION_KEYS, settingsOf } from './draft.js';
+import type { Findings } from './findings.js';
+import type { Pipeline, Step } from './pipeline.js';
+import { stepOptions } from './schema.js';
+
+/** Each list of steps is compiled first and put in its own place, so only its being a list is left to check. */
+export const compiledSteps = valueType('a list of steps', {}, (value) =>
+  isList(value) ? (value as unknown as StepList) : undefined,
+);
+
+const schemas = new Map<Kind, ZodType>();
+
+type LoadChild = (caller: Draft) => Pipeline | undefined;
+
+/** The result is of use only if no fault was noted. */
+export function compileSteps(drafts: readonly Draft[], findings: Findings, loadChild: LoadChild): Step[] {
+  return drafts.flatMap((draft) => {
+    const { kind, kindName, path, written } = draft;
+    const given = Object.entries(written).filter(([key]) => OPTION_KEYS.includes(key));
+    const options = findings.read(stepOptions, Object.fromEntries(given), path) ?? {};
+    if (!kind) return [];
+
+    const branches = draft.branches.map(({ keys, drafts: inner }) => ({
+      keys,
+      label: keys.at(-1) ?? '',
+      steps: compileSteps(inner, findings, loadChild),
+    }));
+    const input = branches.reduce<unknown>(
+      (settings, { keys, steps }) => replaced(settings, keys, steps),
+      written[kindName],
+    );
+    const settings = findings.read(schemaOf(kind), input, [...path, kindName], misplacedOption);
+    const child =
+      kind.literals?.includes('pipeline') && typeof settingsOf(draft).pipeline === 'string'
+        ? loadChild(draft)
+        : undefined;
+    const position = findings.source.keyPosition([...path, kindName]);
+    return {
+      name: draft.name ?? `${kindName} (line ${position.line})`,
+      id: draft.name?.toLowerCase(),
+      kind: kindName,
+      definition: kind,
+      position,
+      ...draft.order,
+      options,
+      settings,
+      branches: child ? [{ label: child.name, steps: child.steps }] : branches,
+      child,
+    };
+  });
+}
+
+function schemaOf(kind: Kind): ZodType {
+  const schema = schemas.get(kind) ?? kind.schema(compiledSteps);
+  schemas.set(kind, schema);
+  return schema;
+}
+
+function replaced(map: unknown, [key, ...deeper]: readonly string[], steps: readonly Step[]): unknown {
+  return key === undefined || !isMap(map) ? steps : { ...map, [key]: replaced(map[key], deeper, steps) };
+}
+
+function misplacedOption([key, ...deeper]: Path): string | undefined {
+  return deeper.length === 0 && OPTION_KEYS.includes(String(key))
+    ? " It belongs to the step: put it one level up, beside the step's kind."
+    : undefined;
+}

@@ -1,0 +1,73 @@
+import { isList, type ValueMap } from '../core/value.js';
+import { holdsExpression } from '../steps/settings/setting.js';
+import { type Draft, enclosing, precedes, settingsOf } from './draft.js';
+import { hintAmong, type VariableRead } from './expressions.js';
+import type { Findings } from './findings.js';
+
+export const RETURN_VARIABLE = 'pipelineReturnValue';
+
+const SEQUENTIAL = 'Set "sequential: true" on the loop, or collect the values with appendVariable.';
+
+/** Checks what the steps assign, and that no read depends on which iteration of a parallel loop came last. */
+export function checkVariables(
+  declared: ValueMap,
+  drafts: readonly Draft[],
+  reads: readonly VariableRead[],
+  findings: Findings,
+): void {
+  const initial = new Map(Object.entries(declared).map(([name, value]) => [name.toLowerCase(), value]));
+  const assignments = drafts.flatMap((step) =>
+    step.kind?.assigns ? Object.keys(settingsOf(step)).map((name) => ({ step, name, id: name.toLowerCase() })) : [],
+  );
+  const setters = new Map<string, Draft[]>();
+  for (const { step, id } of assignments) {
+    if (step.kind?.assigns === 'set') setters.set(id, [...(setters.get(id) ?? []), step]);
+  }
+
+  for (const { step, name, id } of assignments) {
+    const path = [...step.path, step.kindName, name];
+    const value = initial.get(id);
+    if (id === RETURN_VARIABLE.toLowerCase()) {
+      if (step.kind?.assigns === 'set' && ownerOf(step))
+        findings.addAtKey(path, `A parallel loop cannot set "${name}". Set "sequential: true" on it.`);
+    } else if (value === undefined) {
+      const hint = hintAmong(name, Object.keys(declared));
+      findings.addAtKey(path, `Unknown variable "${name}".${hint} Declare each under "variables".`);
+    } else if (step.kind?.assigns === 'append' && !isList(value) && !holdsExpression(value) && !setters.has(id)) {
+      findings.addAtKey(path, `The variable "${name}" is not an array. Declare it as [].`);
+    }
+  }
+  for (const read of reads) {
+    const problem = raceIn(read, setters.get(read.name) ?? []);
+    if (problem) findings.add(read.path, `${problem} ${SEQUENTIAL}`, read.offset);
+  }
+}
+
+function raceIn({ site: { step: reader, late = false } }: VariableRead, setters: readonly Draft[]): string | undefined {
+  if (!reader) return undefined;
+  const around = new Set(enclosing(reader));
+  const loops = new Set(setters.flatMap((setter) => ownerOf(setter) ?? []));
+  const seen = loops.size > 0 ? setters.filter((setter) => precedes(setter, reader, late, isParallel)) : [];
+  for (const loop of loops) {
+    if (around.has(loop)) {
+      if (seen.some((setter) => [...enclosing(setter)].includes(loop))) continue;
+      return 'This variable is read before this iteration of a parallel loop has set it, and each iteration has its own copy.';
+    }
+    if (
+      precedes(loop, reader, late, () => false) &&
+      !seen.some((setter) => precedes(loop, setter, false, () => false))
+    ) {
+      return 'This variable is set in a parallel loop, where each iteration has its own copy, so it cannot be read after the loop.';
+    }
+  }
+  return undefined;
+}
+
+function isParallel(step: Draft): boolean {
+  return step.kind?.parallel?.(settingsOf(step)) ?? false;
+}
+
+/** The parallel loop whose iterations keep what this step sets to themselves. */
+function ownerOf(step: Draft): Draft | undefined {
+  return [...enclosing(step)].find(isParallel);
+}
