@@ -37,9 +37,12 @@ export interface StepContext<Resources> extends Progress {
   appendVariable(name: string, value: Value): void;
   /** Throws the first failure among them. */
   runSteps(steps: StepList): Promise<void>;
+  /** Reports their files as not run. */
+  abandonSteps(steps: StepList, reason: string): void;
   startLoop(steps: StepList, options: { parallel: boolean; resources: Resources }): Loop;
   /** Runs the pipeline that the step names, and resolves to its return value. */
   runPipeline(parameters: ValueMap): Promise<Value>;
+  abandonPipeline(parameters: ValueMap, reason: string): void;
 }
 
 /** The lists of keys tell validation what a kind's settings hold; any other text in them may be an expression. */

@@ -79,6 +79,10 @@ export class RunningStep implements Context {
     if (failure) throw failure;
   }
 
+  abandonSteps(steps: StepList, reason: string): void {
+    this.#around.run.abandonSteps(steps as Step[], this.#around, reason);
+  }
+
   startLoop(steps: StepList, { parallel, resources }: { parallel: boolean; resources: Resources }): Loop {
     const { run, frame: outer, journal, signal } = this.#around;
     const appendsByItem: (Appends | undefined)[] = [];
@@ -109,13 +113,23 @@ export class RunningStep implements Context {
   }
 
   async runPipeline(parameters: ValueMap): Promise<Value> {
+    const { steps, around } = this.#enterChild(parameters);
+    const failure = await around.run.runSteps(steps, around);
+    if (failure) throw failure;
+    return around.frame.variables(RETURN_VARIABLE);
+  }
+
+  abandonPipeline(parameters: ValueMap, reason: string): void {
+    const { steps, around } = this.#enterChild(parameters);
+    around.run.abandonSteps(steps, around, reason);
+  }
+
+  #enterChild(parameters: ValueMap): { steps: readonly Step[]; around: Surroundings } {
     const { run } = this.#around;
     const { child } = this.#step;
     if (!child) throw new PipelineError('failed', 'The step names no pipeline.');
     const frame = enterPipeline(child, parameters, childFacts(this.scope.pipeline()), run.secrets);
     const resources = run.resourcesFor(child, this.resources.transfers);
-    const failure = await run.runSteps(child.steps, { ...this.#around, frame, resources });
-    if (failure) throw failure;
-    return frame.variables(RETURN_VARIABLE);
+    return { steps: child.steps, around: { ...this.#around, frame, resources } };
   }
 }

@@ -1,14 +1,32 @@
+import { appendVariable } from './append-variable.js';
 import { copy } from './copy.js';
+import { executePipeline } from './execute-pipeline.js';
+import { fail } from './fail.js';
+import { filter } from './filter.js';
 import { forEach } from './for-each.js';
 import { getMetadata } from './get-metadata.js';
+import { ifCondition } from './if-condition.js';
 import type { Kind } from './kind.js';
 import { lookup } from './lookup.js';
 import { setVariable } from './set-variable.js';
+import { switchStep } from './switch.js';
+import { until } from './until.js';
+import { wait } from './wait.js';
+import { waitFor } from './wait-for.js';
 
 export const STEP_KINDS: Readonly<Record<string, Kind>> = {
   copy,
-  forEach,
   lookup,
   getMetadata,
+  waitFor,
+  forEach,
+  filter,
+  ifCondition,
+  switch: switchStep,
+  until,
   setVariable,
+  appendVariable,
+  wait,
+  fail,
+  executePipeline,
 };

@@ -1,0 +1,16 @@
+import { stepKind } from './kind.js';
+import { setting } from './settings/setting.js';
+import { valueMap } from './settings/types.js';
+
+export const appendVariable = stepKind({
+  description:
+    'Adds one element to array variables: a map of variable to value. In a parallel loop they land in item order.',
+  schema: () => setting(valueMap),
+  writes: false,
+  output: [],
+  assigns: 'append',
+
+  run(values, context) {
+    for (const [name, value] of Object.entries(values(context.scope))) context.appendVariable(name, value);
+  },
+});

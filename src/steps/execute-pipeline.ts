@@ -1,0 +1,22 @@
+import { stepKind } from './kind.js';
+import { setting } from './settings/setting.js';
+import { keys, name, valueMap } from './settings/types.js';
+
+export const executePipeline = stepKind({
+  description:
+    "Runs another pipeline file and waits for it. The child has its own variables, and inherits its caller's connections.",
+  schema: () =>
+    keys({
+      pipeline: name.describe('Its path, relative to this file.'),
+      parameters: setting(valueMap).optional().describe("The values of the child's parameters."),
+    }),
+  writes: false,
+  output: ['pipelineReturnValue'],
+  literals: ['pipeline'],
+
+  async run({ parameters }, context) {
+    context.output = { pipelineReturnValue: await context.runPipeline(parameters?.(context.scope) ?? {}) };
+  },
+
+  abandon: ({ parameters }, context, reason) => context.abandonPipeline(parameters?.(context.scope) ?? {}, reason),
+});

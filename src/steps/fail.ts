@@ -1,0 +1,21 @@
+import { PipelineError } from '../core/error.js';
+import { stepKind } from './kind.js';
+import { setting } from './settings/setting.js';
+import { keys, text } from './settings/types.js';
+
+export const fail = stepKind({
+  description: 'Fails on purpose.',
+  schema: () =>
+    keys({
+      message: setting(text).describe('What went wrong.'),
+      errorCode: setting(text).optional().describe("Read as `activity('name').error.errorCode`."),
+    }),
+  writes: false,
+  output: [],
+
+  run({ message, errorCode }, { scope }) {
+    throw new PipelineError('failed', message(scope).trim() || 'The pipeline failed on purpose.', {
+      code: errorCode?.(scope),
+    });
+  },
+});

@@ -1,0 +1,31 @@
+import { extendScope } from '../core/scope.js';
+import { nextTurn, turnIsOverdue } from '../core/turn.js';
+import type { Value } from '../core/value.js';
+import { itemsIn } from './for-each.js';
+import { stepKind } from './kind.js';
+import { setting } from './settings/setting.js';
+import { flag, keys, listOrText } from './settings/types.js';
+
+export const filter = stepKind({
+  description: 'Keeps the items that meet a condition.',
+  schema: () =>
+    keys({
+      items: setting(listOrText).describe('An array, or comma-separated text.'),
+      condition: setting(flag).describe('True for each `item()` to keep.'),
+    }),
+  writes: false,
+  output: ['value', 'count'],
+  itemKeys: ['condition'],
+
+  async run({ items, condition }, context) {
+    let candidate: Value = null;
+    const scope = extendScope(context.scope, { item: () => candidate });
+    const value: Value[] = [];
+    for (candidate of itemsIn(items(context.scope))) {
+      if (turnIsOverdue()) await nextTurn();
+      context.signal.throwIfAborted();
+      if (condition(scope)) value.push(candidate);
+    }
+    context.output = { value, count: BigInt(value.length) };
+  },
+});

@@ -1,0 +1,26 @@
+import { stepKind } from './kind.js';
+import { setting } from './settings/setting.js';
+import { flag, keys } from './settings/types.js';
+
+export const ifCondition = stepKind({
+  description: 'Runs one of two lists of steps.',
+  schema: (steps) =>
+    keys({
+      condition: setting(flag).describe('Which list to run.'),
+      // biome-ignore lint/suspicious/noThenProperty: it is the pipeline's key, and holds a list, which no await calls
+      then: steps.optional().describe('The steps to run when it is true.'),
+      else: steps.optional().describe('The steps to run when it is false.'),
+    }),
+  writes: false,
+  output: [],
+  children: ['then', 'else'],
+
+  run(settings, context) {
+    const branch = settings.condition(context.scope) ? settings.then : settings.else;
+    return branch && context.runSteps(branch);
+  },
+
+  abandon(settings, context, reason) {
+    context.abandonSteps((settings.condition(context.scope) ? settings.then : settings.else) ?? [], reason);
+  },
+});

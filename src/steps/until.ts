@@ -1,0 +1,40 @@
+import { PipelineError, toPipelineError } from '../core/error.js';
+import { nextTurn, turnIsOverdue } from '../core/turn.js';
+import { stepKind } from './kind.js';
+import { setting } from './settings/setting.js';
+import { flag, keys } from './settings/types.js';
+
+export const until = stepKind({
+  description:
+    "Repeats its steps until a condition holds. A failed pass does not end it, and it takes its last pass's status.",
+  schema: (steps) =>
+    keys({
+      condition: setting(flag).describe('Tested after each pass.'),
+      steps: steps.describe('The steps of one pass.'),
+    }),
+  writes: false,
+  output: [],
+  children: ['steps'],
+  lateKeys: ['condition'],
+  defaultTimeout: '1h',
+
+  async run({ condition, steps }, context) {
+    const { scope, signal } = context;
+    for (;;) {
+      context.resources.transfers.catalog.clear();
+      const failure = await context.runSteps(steps).catch(toPipelineError);
+      if (failure instanceof PipelineError && (failure.fatal || signal.aborted)) throw failure;
+      let done: boolean;
+      try {
+        done = condition(scope);
+      } catch (error) {
+        // The condition may rest on the very step that failed, which is then the real cause.
+        throw failure ?? error;
+      }
+      if (done && failure) throw failure;
+      if (done) return;
+      if (turnIsOverdue()) await nextTurn();
+      signal.throwIfAborted();
+    }
+  },
+});

@@ -1,0 +1,47 @@
+import { sleep } from '../core/abort.js';
+import { isKind, PipelineError } from '../core/error.js';
+import { listed } from '../core/words.js';
+import { stillAwaited } from '../transfer/awaited.js';
+import { stepKind } from './kind.js';
+import { location, resolveFiles } from './settings/location.js';
+import { setting } from './settings/setting.js';
+import { duration, keys, millisecondsIn, wholeNumber } from './settings/types.js';
+
+const DEFAULT_INTERVAL = '10s';
+const MOST_NAMED = 100;
+
+export const waitFor = stepKind({
+  description: 'Waits until files are there: all that are named, or at least one in a folder.',
+  schema: () =>
+    keys({
+      from: location.describe('A file, a list of files, a wildcard or a folder.'),
+      minimumSize: setting(wholeNumber(0))
+        .optional()
+        .describe('A file counts only once it has this many bytes. Default 0.'),
+      interval: setting(duration).optional().describe(`The pause between looks. Default \`${DEFAULT_INTERVAL}\`.`),
+    }),
+  writes: false,
+  output: [],
+  locations: ['from'],
+  defaultTimeout: '1h',
+
+  async run(settings, context) {
+    const { scope, signal, resources } = context;
+    const from = resolveFiles(settings.from, context);
+    const minimumSize = settings.minimumSize?.(scope) ?? 0;
+    const interval = millisecondsIn(settings.interval?.(scope) ?? DEFAULT_INTERVAL);
+    let awaited: readonly string[] = [from.path];
+    try {
+      for (;;) {
+        awaited = await stillAwaited(from, minimumSize, resources.transfers.width, signal);
+        if (awaited.length === 0) return;
+        await sleep(interval, signal);
+      }
+    } catch (error) {
+      if (!signal.aborted || !isKind(error, 'timeout')) throw error;
+      throw new PipelineError('timeout', `${error.message} Still missing: ${listed(awaited, MOST_NAMED)}.`);
+    } finally {
+      resources.transfers.catalog.clear();
+    }
+  },
+});
