@@ -1,12 +1,11 @@
 // Builds dist/, or the folder given with --out. The bytes depend only on src/ and the lock file.
-import { execFileSync } from 'node:child_process';
-import { chmod, copyFile, mkdir, mkdtemp, readdir, rm, writeFile } from 'node:fs/promises';
-import { dirname, join, resolve } from 'node:path';
+import { chmod, mkdir, readdir, rm, writeFile } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { minify } from '@swc/core';
 import ncc from '@vercel/ncc';
+import { root, withCompiledSource } from './compile.mjs';
 
-const root = dirname(import.meta.dirname);
 const { values } = parseArgs({ options: { out: { type: 'string', default: join(root, 'dist') } } });
 const out = resolve(values.out);
 
@@ -17,13 +16,6 @@ module.enableCompileCache?.();
 const bundle = await import('./index.js');
 ${call};
 `;
-
-async function compile(stage) {
-  await copyFile(join(root, 'package.json'), join(stage, 'package.json'));
-  // `npm run typecheck` checks the types, so tsc need not read any library's here.
-  const flags = ['--project', root, '--noCheck', '--noResolve', '--outDir', join(stage, 'src')];
-  execFileSync(process.execPath, [join(root, 'node_modules/typescript/bin/tsc'), ...flags], { stdio: 'inherit' });
-}
 
 async function bundle(stage) {
   // Module ids are hashes of paths relative to the working directory, which keeps the stage's own name out of them.
@@ -60,12 +52,9 @@ async function publish(files) {
   await chmod(join(out, 'cli.js'), 0o755);
 }
 
-await mkdir(join(root, 'build'), { recursive: true });
-const stage = await mkdtemp(join(root, 'build', 'stage-'));
 try {
-  await compile(stage);
   await publish([
-    ...(await Promise.all((await bundle(stage)).map(minified))),
+    ...(await Promise.all((await withCompiledSource(bundle)).map(minified))),
     ['cli.js', `#!/usr/bin/env node\n${launcher('await bundle.runCli(process.argv.slice(2))')}`],
     ['action.js', launcher('await bundle.runAction()')],
   ]);
@@ -73,6 +62,4 @@ try {
   // Left uncaught, an error from ncc is printed with its line of source, which is megabytes long.
   console.error(error.message ?? error);
   process.exitCode = 1;
-} finally {
-  await rm(stage, { recursive: true });
 }

@@ -7,7 +7,6 @@ export const ifCondition = stepKind({
   schema: (steps) =>
     keys({
       condition: setting(flag).describe('Which list to run.'),
-      // biome-ignore lint/suspicious/noThenProperty: it is the pipeline's key, and holds a list, which no await calls
       then: steps.optional().describe('The steps to run when it is true.'),
       else: steps.optional().describe('The steps to run when it is false.'),
     }),

@@ -1,9 +1,6 @@
-import { buffer } from 'node:stream/consumers';
-import { parse } from 'csv-parse/sync';
-import { parseJson } from '../core/json.js';
-import { decodeText } from '../core/text.js';
-import { isList, type Value } from '../core/value.js';
+import type { Value } from '../core/value.js';
 import { findFiles } from '../transfer/find.js';
+import { readRows } from '../transfer/read-rows.js';
 import { stepKind } from './kind.js';
 import { location, resolveFiles } from './settings/location.js';
 import { setting } from './settings/setting.js';
@@ -24,11 +21,7 @@ export const lookup = stepKind({
     const from = resolveFiles(settings.from, context);
     const tables: (readonly Value[])[] = [];
     for (const file of await findFiles(from, context.resources.transfers, context.signal)) {
-      const text = decodeText(await buffer(from.store.read(file, context.signal)));
-      const rows: Value = /\.json$/i.test(file.path)
-        ? parseJson(text)
-        : (parse(text, { columns: true, skip_empty_lines: true }) as Value);
-      tables.push(isList(rows) ? rows : [rows]);
+      tables.push((await readRows({ store: from.store, file }, context.signal)).rows);
     }
     const value = tables.flat().slice(0, settings.firstRowOnly?.(context.scope) ? 1 : undefined);
     context.output = { value, count: BigInt(value.length), firstRow: value[0] ?? null };

@@ -5,6 +5,7 @@ import type { FileEntry } from '../stores/store.js';
 import { naming } from './find.js';
 import { checkFileName, type FileLocation, isFolder } from './location.js';
 import { hashOf } from './proof.js';
+import { readRows } from './read-rows.js';
 import { missingFile, selects } from './select.js';
 
 const FOLDER_FIELDS = ['exists', 'itemName', 'itemType', 'childItems'] as const;
@@ -47,7 +48,12 @@ async function fileFacts(from: FileLocation, asked: readonly Field[], signal: Ab
   checkFileName(store, path);
   const file = await store.stat(path, signal);
   if (!file) return undefined;
+  const { columns = [] } = ROW_FIELDS.some((field) => asked.includes(field))
+    ? await readRows({ store, file }, signal)
+    : {};
   return {
+    structure: columns.map((name) => ({ name, type: 'String' })),
+    columnCount: BigInt(columns.length),
     exists: true,
     itemName: baseNameOf(path),
     itemType: 'File',

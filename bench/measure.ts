@@ -1,0 +1,62 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import type { Race } from './workload.js';
+
+const DIST = resolve(process.env.FRESHMART_DIST ?? join(import.meta.dirname, '../dist'));
+
+export interface Racer {
+  readonly name: string;
+  readonly command: readonly string[];
+  readonly env?: Readonly<Record<string, string>>;
+  readonly report?: string;
+}
+
+export interface Measurement {
+  readonly seconds: number;
+  readonly megabytes: number;
+}
+
+/** The bundled CLI, and the bundled action as a runner starts it. */
+export function productRacers({ pipeline }: Race, folder: string): Racer[] {
+  const [report, summary, output] = ['report.json', 'summary.md', 'output.txt'].map((name) => join(folder, name)) as [
+    string,
+    string,
+    string,
+  ];
+  writeFileSync(join(folder, 'pipeline.yml'), JSON.stringify(pipeline));
+  for (const file of [summary, output]) writeFileSync(file, '');
+  const env = {
+    INPUT_PIPELINE: 'pipeline.yml',
+    INPUT_REPORT: report,
+    GITHUB_STEP_SUMMARY: summary,
+    GITHUB_OUTPUT: output,
+  };
+  return [
+    {
+      name: 'cli',
+      command: [process.execPath, join(DIST, 'cli.js'), 'run', 'pipeline.yml', '--report', report],
+      report,
+    },
+    { name: 'action', command: [process.execPath, join(DIST, 'action.js')], env, report },
+  ];
+}
+
+/** Needs GNU time, for the peak memory. Throws unless the result is right. */
+export async function measure(racer: Racer, race: Race, folder: string): Promise<Measurement> {
+  await race.reset?.();
+  const memoryFile = join(folder, 'peak-memory');
+  const started = performance.now();
+  const child = spawn('time', ['-f', '%M', '-o', memoryFile, ...racer.command], {
+    cwd: folder,
+    env: { ...process.env, ...race.env, ...racer.env },
+  });
+  let output = '';
+  for (const stream of [child.stdout, child.stderr]) stream.on('data', (text) => (output += text));
+  const [code] = await once(child, 'close');
+  const seconds = (performance.now() - started) / 1000;
+  if (code !== 0) throw new Error(`${racer.name} exited with ${code}:\n${output.slice(-2000)}`);
+  if (!(await race.isRight(racer.report))) throw new Error(`${racer.name} gave a wrong result.`);
+  return { seconds, megabytes: Math.round(Number(readFileSync(memoryFile, 'utf8')) / 1024) };
+}

@@ -1,0 +1,61 @@
+// Times the bundled CLI and action beside the peers that are on the PATH, and checks every result.
+// Usage: npm run bench -- [--only NAME,NAME] [--runs 3] [--scale 1]
+import { existsSync, mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { delimiter, join } from 'node:path';
+import { parseArgs } from 'node:util';
+import { type Measurement, measure, productRacers } from './measure.js';
+import type { Race, Workloads } from './workload.js';
+import { LANGUAGE } from './workloads/language.js';
+
+const WORKLOADS: Workloads = { ...LANGUAGE };
+
+const { values: flags } = parseArgs({
+  options: {
+    only: { type: 'string' },
+    runs: { type: 'string', default: '3' },
+    scale: { type: 'string', default: '1' },
+  },
+});
+
+function isOnPath(program: string): boolean {
+  return (process.env.PATH ?? '').split(delimiter).some((folder) => existsSync(join(folder, program)));
+}
+
+/** The racers take turns, so that a slow spell of the machine falls on all of them. */
+async function medians(race: Race, folder: string): Promise<Map<string, Measurement>> {
+  const peers = Object.entries(race.peers ?? {}).filter(([name]) => isOnPath(name));
+  const racers = [...productRacers(race, folder), ...peers.map(([name, command]) => ({ name, command }))];
+  const runs = new Map(racers.map(({ name }) => [name, [] as Measurement[]]));
+  for (let round = 0; round < Number(flags.runs); round++) {
+    for (const racer of racers) runs.get(racer.name)?.push(await measure(racer, race, folder));
+  }
+  return new Map(
+    [...runs].map(([name, all]) => [name, all.sort((a, b) => a.seconds - b.seconds)[all.length >> 1] as Measurement]),
+  );
+}
+
+function row(name: string, results: Map<string, Measurement>): string {
+  const cell = ({ seconds, megabytes }: Measurement): string => `${seconds.toFixed(2)} s, ${megabytes} MB`;
+  const [cli, action] = [results.get('cli'), results.get('action')] as [Measurement, Measurement];
+  const [fastest] = [...results].slice(2).sort(([, a], [, b]) => a.seconds - b.seconds);
+  const peer = fastest ? `${fastest[0]} ${cell(fastest[1])} | ${(fastest[1].seconds / cli.seconds).toFixed(2)}` : '|';
+  return `| \`${name}\` | ${cell(cli)} | ${cell(action)} | ${peer} |`;
+}
+
+console.info('| Workload | CLI | Action | Fastest peer | Ratio |\n| --- | --- | --- | --- | --- |');
+for (const name of flags.only?.split(',') ?? Object.keys(WORKLOADS)) {
+  const prepare = WORKLOADS[name];
+  if (!prepare) throw new Error(`Unknown workload "${name}". There are: ${Object.keys(WORKLOADS).join(', ')}.`);
+  const folder = mkdtempSync(join(tmpdir(), 'freshmart-bench-'));
+  const race = await prepare({ folder, scaled: (count) => Math.round(count * Number(flags.scale)) });
+  try {
+    console.info(row(name, await medians(race, folder)));
+  } catch (error) {
+    console.error(`${name}: ${(error as Error).message}`);
+    process.exitCode = 1;
+  } finally {
+    await race.close?.();
+    rmSync(folder, { recursive: true });
+  }
+}

@@ -1,0 +1,21 @@
+/** One job, set up in a temporary folder, for the product and its peers to race on. */
+export interface Race {
+  /** The pipeline, as data. */
+  readonly pipeline: object;
+  readonly env?: Readonly<Record<string, string>>;
+  /** Each peer's command for the same job, by the program's name. */
+  readonly peers?: Readonly<Record<string, readonly string[]>>;
+  /** Before each timed run. */
+  reset?(): Promise<void> | void;
+  /** After each timed run. `report` is the path of the product's report, and unset for a peer. */
+  isRight(report: string | undefined): Promise<boolean> | boolean;
+  close?(): Promise<void> | void;
+}
+
+export interface Setting {
+  readonly folder: string;
+  /** Multiplies a workload's size by `--scale`. */
+  scaled(count: number): number;
+}
+
+export type Workloads = Readonly<Record<string, (setting: Setting) => Promise<Race> | Race>>;

@@ -1,0 +1,35 @@
+// Writes the JSON Schema and the docs' tables from the source. With --check it fails on any that is out of date.
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { root, withCompiledSource } from './compile.mjs';
+import functionsPage from './generate/functions-page.mjs';
+import pipelineTables from './generate/pipeline-tables.mjs';
+
+const read = (file) => (existsSync(join(root, file)) ? readFileSync(join(root, file), 'utf8') : '');
+
+/** The file with what stands between `<!-- NAME -->` and `<!-- /NAME -->` replaced. */
+function filled(file, regions) {
+  return read(file).replace(/(<!-- ([\w-]+) -->\n).*?(<!-- \/\2 -->)/gs, (_, start, name, end) => {
+    if (!regions[name]) throw new Error(`Nothing generates "${name}" in ${file}.`);
+    return `${start}${regions[name]}\n${end}`;
+  });
+}
+
+const files = await withCompiledSource(async (stage) => {
+  const load = (module) => import(pathToFileURL(join(stage, 'src', module)));
+  const schema = (await load('spec/json-schema.js')).pipelineJsonSchema();
+  return {
+    'schema/pipeline.json': `${JSON.stringify(schema, null, 2)}\n`,
+    'docs/functions.md': await functionsPage(load),
+    'docs/pipeline.md': filled('docs/pipeline.md', await pipelineTables(schema, load)),
+  };
+});
+
+for (const [file, text] of Object.entries(files)) {
+  if (read(file) === text) continue;
+  if (process.argv.includes('--check')) {
+    console.error(`${file} is out of date. Run \`npm run generate\` and commit the result.`);
+    process.exitCode = 1;
+  } else writeFileSync(join(root, file), text);
+}
