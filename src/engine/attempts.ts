@@ -4,6 +4,7 @@ import type { Value } from '../core/value.js';
 import type { Step } from '../spec/pipeline.js';
 import { DEFAULT_RETRY_INTERVAL } from '../spec/schema.js';
 import { millisecondsIn } from '../steps/settings/types.js';
+import { Appended } from './appended.js';
 import { RunningStep, type Surroundings } from './context.js';
 import { RetryJournal } from './journal.js';
 
@@ -22,15 +23,16 @@ async function withRetries(step: Step, around: Surroundings, retries: number): P
   const interval = millisecondsIn(step.options.retryInterval?.(around.frame) ?? DEFAULT_RETRY_INTERVAL);
   const { catalog, toldFailures } = around.resources.transfers;
   const journal = new RetryJournal(around.journal);
+  const appended = new Appended(around.appended);
   try {
     for (let left = retries; ; left--) {
-      const restoreAppends = around.frame.values.checkpoint();
-      const result = await withTimeout(step, { ...around, journal });
+      const result = await withTimeout(step, { ...around, journal, appended });
       if (!result.error || left === 0) return result;
       await sleep(interval, around.signal).catch(() => {});
       if (around.signal.aborted) return result;
       journal.startAgain();
-      restoreAppends();
+      appended.takeBack();
+      around.frame.forgetStepsWithin(step);
       catalog.clear();
       toldFailures.clear();
     }

@@ -7,6 +7,7 @@ import type { Pipeline, Step } from '../spec/pipeline.js';
 import { RETURN_VARIABLE } from '../spec/variable-flow.js';
 import type { Context, Resources } from '../steps/kind.js';
 import type { Transfers } from '../transfer/state.js';
+import type { Appended } from './appended.js';
 import { childFacts } from './facts.js';
 import { Frame } from './frame.js';
 import { enterPipeline } from './invocation.js';
@@ -31,6 +32,8 @@ export interface Surroundings {
   readonly resources: Resources;
   readonly journal: Journal;
   readonly signal: AbortSignal;
+  /** Set within a step that may be tried again. */
+  readonly appended?: Appended;
 }
 
 /** One try of one step, as its kind sees it. */
@@ -71,7 +74,7 @@ export class RunningStep implements Context {
   }
 
   appendVariable(name: string, value: Value): void {
-    this.scope.values.append(name, value);
+    this.scope.values.append(name, value, this.#around.appended);
   }
 
   async runSteps(steps: StepList): Promise<void> {
@@ -84,7 +87,7 @@ export class RunningStep implements Context {
   }
 
   startLoop(steps: StepList, { parallel, resources }: { parallel: boolean; resources: Resources }): Loop {
-    const { run, frame: outer, journal, signal } = this.#around;
+    const { run, frame: outer, journal, signal, appended } = this.#around;
     const appendsByItem: (Appends | undefined)[] = [];
     const iteration = (item: Value): Surroundings => {
       const values = parallel ? new Variables(outer.values) : outer.values;
@@ -94,6 +97,7 @@ export class RunningStep implements Context {
         resources,
         journal,
         signal,
+        appended,
       };
     };
     return {
@@ -107,7 +111,7 @@ export class RunningStep implements Context {
       abandon: (item, reason) => run.abandonSteps(steps as Step[], iteration(item), reason),
       end() {
         for (const appends of appendsByItem)
-          for (const [name, value] of appends ?? []) outer.values.append(name, value);
+          for (const [name, value] of appends ?? []) outer.values.append(name, value, appended);
       },
     };
   }

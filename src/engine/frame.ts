@@ -2,6 +2,7 @@ import { PipelineError } from '../core/error.js';
 import type { StepStatus } from '../core/events.js';
 import { type ACTIVITY_FACTS, type Scope, timestampOf } from '../core/scope.js';
 import type { Value, ValueMap } from '../core/value.js';
+import { allSteps, type Step } from '../spec/pipeline.js';
 import type { Variables } from './variables.js';
 
 export interface StepResult {
@@ -42,17 +43,15 @@ export class Frame implements Scope {
     return this.invocation.secrets;
   }
 
-  get hasResults(): boolean {
-    return this.#results !== undefined;
-  }
-
   record(id: string, result: StepResult): void {
     this.#results ??= new Map();
     this.#results.set(id, result);
   }
 
-  forget(id: string): void {
-    this.#results?.delete(id);
+  /** A later pass or try must not see what an earlier one left in a branch. */
+  forgetStepsWithin({ branches, child }: Step): void {
+    if (!this.#results || child) return;
+    for (const { steps } of branches) for (const { id } of allSteps(steps, false)) if (id) this.#results.delete(id);
   }
 
   pipeline(): ValueMap {

@@ -1,7 +1,7 @@
 import { PipelineError, toPipelineError } from '../core/error.js';
 import type { StepStatus } from '../core/events.js';
 import { nextTurn, turnIsOverdue } from '../core/turn.js';
-import { allSteps, type Step } from '../spec/pipeline.js';
+import type { Step } from '../spec/pipeline.js';
 import { type Attempt, attempt } from './attempts.js';
 import { RunningStep, type Surroundings } from './context.js';
 
@@ -84,8 +84,7 @@ function runStep(
   around: Surroundings,
 ): Promise<Ending> | Ending {
   const { frame, signal } = around;
-  // A later pass of an `until` must not see what an earlier one left in a branch.
-  if (step.branches.length > 0 && frame.hasResults && !step.child) forgetInnerSteps(step, around);
+  frame.forgetStepsWithin(step);
   const ending = signal.aborted
     ? ({ status: 'Cancelled', blocks: true, failure: signal.reason } as const)
     : heldBack(step, index, endings);
@@ -105,10 +104,6 @@ function runStep(
   } catch (error) {
     return failed(error);
   }
-}
-
-function forgetInnerSteps({ branches }: Step, { frame }: Surroundings): void {
-  for (const { steps } of branches) for (const { id } of allSteps(steps, false)) if (id) frame.forget(id);
 }
 
 function endingOf(step: Step, { error }: Attempt, tolerant: boolean, signal: AbortSignal): Ending {

@@ -1,6 +1,7 @@
 import { PipelineError } from '../core/error.js';
 import { snapshot } from '../core/snapshot.js';
 import { describeType, isList, type Value } from '../core/value.js';
+import type { Appended } from './appended.js';
 
 export type Appends = readonly (readonly [name: string, value: Value])[];
 
@@ -36,28 +37,16 @@ export class Variables {
   }
 
   /** In place, or a loop of appends would take quadratic time. */
-  append(name: string, value: Value): void {
+  append(name: string, value: Value, author: Appended | undefined): void {
     const holder = this.#holderOf(name);
     const list = holder.#own?.get(name.toLowerCase());
     if (!isList(list))
       throw new PipelineError('expression', `The variable "${name}" is ${describeType(list)}, not an array.`);
-    if (holder === this) (list as Value[]).push(snapshot(value));
+    if (holder === this) push(list as Value[], snapshot(value), author);
     else {
       this.appends ??= [];
-      this.appends.push([name, snapshot(value)]);
+      push(this.appends, [name, snapshot(value)], author);
     }
-  }
-
-  /** Returns the function that takes back every later append, so that a retried step does not append twice. */
-  checkpoint(): () => void {
-    const lists = [...(this.#own?.values() ?? [])]
-      .filter(isList)
-      .map((list) => [list as Value[], list.length] as const);
-    const appended = this.appends?.length ?? 0;
-    return () => {
-      for (const [list, length] of lists) list.length = length;
-      this.appends?.splice(appended);
-    };
   }
 
   #holderOf(name: string): Variables {
@@ -65,4 +54,9 @@ export class Variables {
     if (!this.#outer) throw new PipelineError('expression', `Unknown variable "${name}".`);
     return this.#outer.#holderOf(name);
   }
+}
+
+function push<T>(list: T[], element: T, author: Appended | undefined): void {
+  list.push(element);
+  author?.claimLast(list);
 }

@@ -1,10 +1,12 @@
 import { PipelineError } from '../core/error.js';
 import { parseList } from '../core/list-text.js';
 import { pool } from '../core/pool.js';
+import { snapshot } from '../core/snapshot.js';
+import type { StepList } from '../core/step.js';
 import type { Value } from '../core/value.js';
 import { counted } from '../core/words.js';
 import { SinkClaims } from '../transfer/claims.js';
-import { stepKind } from './kind.js';
+import { type Context, stepKind } from './kind.js';
 import { setting } from './settings/setting.js';
 import { flag, keys, listOrText, wholeNumber } from './settings/types.js';
 
@@ -36,9 +38,18 @@ export const forEach = stepKind({
     if (items.length === 0 && !settings.allowEmpty?.(scope)) {
       throw new PipelineError('failed', 'There are no items to loop over. Set "allowEmpty: true" if that is fine.');
     }
-    const sequential = settings.sequential?.(scope) ?? false;
-    const width = sequential ? 1 : (settings.batchCount?.(scope) ?? DEFAULT_BATCH_COUNT);
-    const failFast = settings.failFast?.(scope) ?? false;
+    let sequential: boolean;
+    let width: number;
+    let failFast: boolean;
+    try {
+      sequential = settings.sequential?.(scope) ?? false;
+      width = sequential ? 1 : (settings.batchCount?.(scope) ?? DEFAULT_BATCH_COUNT);
+      failFast = settings.failFast?.(scope) ?? false;
+    } catch (error) {
+      context.output = { count: BigInt(items.length), failedItems: items };
+      abandonItems(items, settings.steps, context, 'The loop could not start.');
+      throw error;
+    }
 
     const outerClaims = resources.transfers.loopClaims;
     const transfers = { ...resources.transfers, loopClaims: outerClaims ?? new SinkClaims() };
@@ -71,15 +82,16 @@ export const forEach = stepKind({
     throw new PipelineError((stop ?? first).kind, message, { echo: true });
   },
 
-  abandon(settings, context, reason) {
-    const items = itemsIn(settings.items(context.scope));
-    const loop = context.startLoop(settings.steps, { parallel: true, resources: context.resources });
-    for (const item of items) loop.abandon(item, reason);
-    context.reportUnfinished(items);
-  },
+  abandon: ({ items, steps }, context, reason) => abandonItems(itemsIn(items(context.scope)), steps, context, reason),
 });
 
-/** A copy, because the steps may append to the very variable that they loop over. */
+function abandonItems(items: readonly Value[], steps: StepList, context: Context, reason: string): void {
+  const loop = context.startLoop(steps, { parallel: true, resources: context.resources });
+  for (const item of items) loop.abandon(item, reason);
+  context.reportUnfinished(items);
+}
+
+/** A copy, because the steps may append to the very variable that they loop over, or to one within an item. */
 export function itemsIn(items: string | readonly Value[]): readonly Value[] {
-  return typeof items === 'string' ? parseList(items) : items.slice();
+  return typeof items === 'string' ? parseList(items) : items.map(snapshot);
 }

@@ -37,4 +37,6 @@ export const until = stepKind({
       signal.throwIfAborted();
     }
   },
+
+  abandon: ({ steps }, context, reason) => context.abandonSteps(steps, reason),
 });

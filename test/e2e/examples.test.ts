@@ -65,4 +65,32 @@ describe.each(STORAGES)('on $kind', ({ newStorage }) => {
       Object.fromEntries(names.map((name) => [`raw/sales/${folder}/${name}`, data[`landing/store_sales/${name}`]])),
     );
   });
+
+  test('failed-files asks for the failed file again, and the run still fails', async () => {
+    const { pipeline, data } = await readExample('failed-files', 'landing/');
+    const storage = await newStorage(data);
+
+    const run = await runPipeline(pipeline, storage);
+    expect(run).toMatchObject({ code: 1, report: { status: 'Failed', failedItems: ['store_ST002_sales.csv'] } });
+    expect(await storage.dump()).toEqual({
+      ...rebased(data, 'landing/store_sales/', 'raw/sales/'),
+      ...data,
+      'raw/resend/store_ST002_sales.csv.txt': data['landing/templates/resend.txt'],
+    });
+  });
+
+  test('wait-for-stores copies nothing until the tenth file is there', async () => {
+    const late = 'landing/store_sales/store_ST007_sales.csv';
+    const { pipeline, data } = await readExample('wait-for-stores', 'landing/');
+    const storage = await newStorage(Object.fromEntries(Object.entries(data).filter(([path]) => path !== late)));
+
+    const early = await runPipeline(pipeline, storage, '--param', 'patience=2s');
+    expect(early).toMatchObject({ code: 1, report: { error: expect.stringContaining(`Still missing: ${late}.`) } });
+    expect(Object.values(statuses(early))).toEqual(Array(10).fill('notRun'));
+    expect(await storage.dump('raw/')).toEqual({});
+
+    await storage.seed(data);
+    expect(await runPipeline(pipeline, storage)).toMatchObject({ code: 0 });
+    expect(await storage.dump('raw/')).toEqual(rebased(data, 'landing/store_sales/', 'raw/sales/'));
+  });
 });
