@@ -40,6 +40,8 @@ export interface StepContext<Resources> extends Progress {
   /** Reports their files as not run. */
   abandonSteps(steps: StepList, reason: string): void;
   startLoop(steps: StepList, options: { parallel: boolean; resources: Resources }): Loop;
+  /** For steps that repeat. A file that fails in one pass is reported only if no later pass takes it up again. */
+  startPasses(steps: StepList): { run(): Promise<PipelineError | undefined>; end(): void };
   /** Runs the pipeline that the step names, and resolves to its return value. */
   runPipeline(parameters: ValueMap): Promise<Value>;
   abandonPipeline(parameters: ValueMap, reason: string): void;

@@ -11,7 +11,7 @@ import type { Appended } from './appended.js';
 import { childFacts } from './facts.js';
 import { Frame } from './frame.js';
 import { enterPipeline } from './invocation.js';
-import type { Journal } from './journal.js';
+import { type Journal, PassJournal } from './journal.js';
 import { type Appends, Variables } from './variables.js';
 
 /** What is the same throughout a run. */
@@ -113,6 +113,18 @@ export class RunningStep implements Context {
         for (const appends of appendsByItem)
           for (const [name, value] of appends ?? []) outer.values.append(name, value, appended);
       },
+    };
+  }
+
+  startPasses(steps: StepList): ReturnType<Context['startPasses']> {
+    const journal = new PassJournal(this.#around.journal);
+    const around = { ...this.#around, journal };
+    return {
+      run() {
+        journal.startPass();
+        return around.run.runSteps(steps as Step[], around);
+      },
+      end: () => journal.close(),
     };
   }
 

@@ -76,7 +76,7 @@ export class RetryJournal implements Journal {
 
   fileEnded(file: FileResult): void {
     if (this.#earlier.has(fileKey(file))) return;
-    if (file.status === 'failed' || file.status === 'notRun') this.#held.push(() => this.#outer.fileEnded(file));
+    if (isUnfinished(file)) this.#held.push(() => this.#outer.fileEnded(file));
     else {
       this.#done.push(file);
       this.#outer.fileEnded(file);
@@ -108,6 +108,51 @@ export class RetryJournal implements Journal {
   }
 }
 
+/** Holds back the failures of a step that repeats, so that a later pass can put them right. */
+export class PassJournal implements Journal {
+  readonly #outer: Journal;
+  readonly #earlierFailures = new Map<string, FileResult>();
+  #failures: FileResult[] = [];
+  #unfinished: (readonly Value[])[] = [];
+
+  constructor(outer: Journal) {
+    this.#outer = outer;
+  }
+
+  expectFiles(count: number): void {
+    this.#outer.expectFiles(count);
+  }
+
+  fileEnded(file: FileResult): void {
+    this.#earlierFailures.delete(fileKey(file));
+    if (isUnfinished(file)) this.#failures.push(file);
+    else this.#outer.fileEnded(file);
+  }
+
+  stepEnded(event: StepEnded): void {
+    this.#outer.stepEnded(event);
+  }
+
+  unfinished(items: readonly Value[]): void {
+    this.#unfinished.push(items);
+  }
+
+  earlierStatus(file: FileKey): FileStatus | undefined {
+    return this.#outer.earlierStatus(file);
+  }
+
+  startPass(): void {
+    for (const file of this.#failures) this.#earlierFailures.set(fileKey(file), file);
+    this.#failures = [];
+    this.#unfinished = [];
+  }
+
+  close(): void {
+    for (const file of [...this.#earlierFailures.values(), ...this.#failures]) this.#outer.fileEnded(file);
+    for (const items of this.#unfinished) this.#outer.unfinished(items);
+  }
+}
+
 export function redactValue(value: Value, redactor: Redactor): Value {
   if (isList(value)) return value.map((part) => redactValue(part, redactor));
   if (isMap(value))
@@ -117,6 +162,10 @@ export function redactValue(value: Value, redactor: Redactor): Value {
   if (value === null || typeof value === 'boolean') return value;
   const shown = redactor.redact(String(value));
   return shown === String(value) ? value : shown;
+}
+
+function isUnfinished({ status }: FileResult): boolean {
+  return status === 'failed' || status === 'notRun';
 }
 
 function fileKey({ step, source, sink }: FileKey): string {

@@ -1,4 +1,3 @@
-import { PipelineError, toPipelineError } from '../core/error.js';
 import { nextTurn, turnIsOverdue } from '../core/turn.js';
 import { stepKind } from './kind.js';
 import { setting } from './settings/setting.js';
@@ -20,21 +19,26 @@ export const until = stepKind({
 
   async run({ condition, steps }, context) {
     const { scope, signal } = context;
-    for (;;) {
-      context.resources.transfers.catalog.clear();
-      const failure = await context.runSteps(steps).catch(toPipelineError);
-      if (failure instanceof PipelineError && (failure.fatal || signal.aborted)) throw failure;
-      let done: boolean;
-      try {
-        done = condition(scope);
-      } catch (error) {
-        // The condition may rest on the very step that failed, which is then the real cause.
-        throw failure ?? error;
+    const passes = context.startPasses(steps);
+    try {
+      for (;;) {
+        context.resources.transfers.catalog.clear();
+        const failure = await passes.run();
+        if (failure && (failure.fatal || signal.aborted)) throw failure;
+        let done: boolean;
+        try {
+          done = condition(scope);
+        } catch (error) {
+          // The condition may rest on the very step that failed, which is then the real cause.
+          throw failure ?? error;
+        }
+        if (done && failure) throw failure;
+        if (done) return;
+        if (turnIsOverdue()) await nextTurn();
+        signal.throwIfAborted();
       }
-      if (done && failure) throw failure;
-      if (done) return;
-      if (turnIsOverdue()) await nextTurn();
-      signal.throwIfAborted();
+    } finally {
+      passes.end();
     }
   },
 

@@ -73,6 +73,20 @@ testCases([
     variables: { n: 3 },
   },
   {
+    name: 'until reports a failed file once, and not at all if a later pass copies it',
+    pipeline: `
+      parameters: { files: { type: array, default: [late.csv] } }
+      steps:
+        - until:
+            condition: "@equals(activity('Copy').status, 'Succeeded')"
+            steps:
+              - { continueOnError: true, copy: { from: in/gone.csv, to: out/ } }
+              - { name: Copy, copy: { from: { path: in/, files: "@pipeline().parameters.files" }, to: out/ } }
+              - { dependsOn: { Copy: Failed }, copy: { from: in/a.csv, to: in/late.csv } }`,
+    rows: ['in/a.csv copied', 'in/gone.csv failed', 'in/late.csv copied'],
+    failedItems: [],
+  },
+  {
     name: 'until fails when its last pass does',
     pipeline: `
       steps: [{ until: { condition: true, steps: [{ fail: { message: boom } }] } }]`,
