@@ -127,12 +127,17 @@ export class ExpressionChecker {
 
 function unknown(what: string, name: Named | undefined, known: readonly string[], site?: Site): Fault {
   if (!name || known.some((candidate) => candidate.toLowerCase() === name.text.toLowerCase())) return undefined;
+  const hint = site ? declarationHint(name.text, known, `${what}s`) : hintAmong(name.text, known);
   const early = site && !site.step && !site.dataset ? ' Only those that are declared above can be read here.' : '';
-  return { message: `Unknown ${what} "${name.text}".${hintAmong(name.text, known)}${early}`, offset: name.offset };
+  return { message: `Unknown ${what} "${name.text}".${hint}${early}`, offset: name.offset };
 }
 
 export function hintAmong(name: string, known: readonly string[]): string {
   return didYouMean(name, known) || (known.length > 0 && known.length < 16 ? ` Known: ${known.join(', ')}.` : '');
+}
+
+export function declarationHint(name: string, known: readonly string[], section: string): string {
+  return didYouMean(name, known) || ` Declare it under "${section}".${hintAmong(name, known)}`;
 }
 
 function unseen(target: Draft, { offset }: Named, { step, late = false }: Site): Fault {

@@ -1,12 +1,16 @@
 import * as z from 'zod';
-import type { Diagnostic } from '../core/error.js';
-import { check, type Path } from '../steps/settings/problems.js';
+import { type Diagnostic, invalidInput, type Position } from '../core/error.js';
+import { isMap, type Value } from '../core/value.js';
+import { didYouMean } from '../core/words.js';
+import { check, type Path, type Problem } from '../steps/settings/problems.js';
+import { MOST_DIAGNOSTICS } from './limits.js';
 import type { YamlSource } from './yaml.js';
 
 /** Collects what is wrong with one file, so that all of it can be told at once. */
 export class Findings {
   readonly source: YamlSource;
   readonly diagnostics: Diagnostic[];
+  readonly #noted = new Set<string>();
 
   constructor(source: YamlSource) {
     this.source = source;
@@ -14,11 +18,19 @@ export class Findings {
   }
 
   add(path: Path, message: string, offset?: number): void {
-    this.diagnostics.push({ place: this.source.position(path, offset), message });
+    this.#note(this.source.position(path, offset), message);
   }
 
   addAtKey(path: Path, message: string): void {
-    this.diagnostics.push({ place: this.source.keyPosition(path), message });
+    this.#note(this.source.keyPosition(path), message);
+  }
+
+  /** Gives up on the file past the limit, since placing a fault and finding its hint both take a search. */
+  #note(place: Position, message: string): void {
+    const id = `${place.line}:${place.column}:${message}`;
+    if (this.#noted.has(id)) return;
+    this.#noted.add(id);
+    if (this.diagnostics.push({ place, message }) > MOST_DIAGNOSTICS) throw invalidInput(this.diagnostics);
   }
 
   /** The value that the schema makes of `input`, or nothing once its faults are noted. */
@@ -34,11 +46,27 @@ export class Findings {
       const key = path.at(-1);
       if (kind === 'unknownKey') this.addAtKey(path, `Unknown key "${key}".${hintFor?.(inner) ?? message}`);
       else if (kind === 'value') this.add(path, `${subjectOf(path)} ${message}`);
-      else
+      else if (!problems.some((other) => isTypoOf(inner, other)))
         this.addAtKey(path, `${subjectOf(path.slice(0, -1))} needs "${key}". ${descriptionAt(schema, inner)}`.trim());
     }
     return value;
   }
+}
+
+/** A key that is missing because it was mistyped is one fault, told at the typo. */
+export function isMisspelled(key: string, written: unknown, known: readonly string[]): boolean {
+  const isStray = (other: string): boolean => !known.some((name) => name.toLowerCase() === other.toLowerCase());
+  return isMap(written) && Object.keys(written).some((other) => didYouMean(other, [key]) !== '' && isStray(other));
+}
+
+function isTypoOf(missing: Path, { kind, path, message }: Problem): boolean {
+  const isBeside = String(path.slice(0, -1)) === String(missing.slice(0, -1));
+  return kind === 'unknownKey' && isBeside && message.includes(`"${missing.at(-1)}"`);
+}
+
+/** The name that a value spells. A list or a map spells none, which is the schema's to report. */
+export function nameIn(value: Value | undefined): string | undefined {
+  return typeof value === 'object' || value === undefined ? undefined : String(value);
 }
 
 function subjectOf(path: Path): string {

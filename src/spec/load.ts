@@ -1,4 +1,4 @@
-import { readFileSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { dirname, isAbsolute, join, parse } from 'node:path';
 import * as z from 'zod';
 import {
@@ -16,7 +16,7 @@ import { holdsExpression } from '../steps/settings/setting.js';
 import { readConnections, readDatasets, readParameters, readVariables, section } from './declarations.js';
 import { type Draft, Drafts, settingsOf } from './draft.js';
 import { hintAmong } from './expressions.js';
-import { Findings } from './findings.js';
+import { Findings, isMisspelled } from './findings.js';
 import { DEEPEST_STEPS, LARGEST_FILE_MIB, MOST_DIAGNOSTICS, MOST_PIPELINE_CALLS, MOST_STEPS } from './limits.js';
 import { LocationChecker } from './locations.js';
 import { asType } from './parameter-types.js';
@@ -48,6 +48,9 @@ class Loader {
   readonly templates: Template[][] = [];
   readonly #given: readonly string[];
   readonly #sources = new Map<string, YamlSource>();
+  /** Their faults are already told. */
+  readonly #unreadable = new Set<string>();
+  #isPastLimit = false;
   #calls = 0;
   #steps = 0;
 
@@ -57,11 +60,11 @@ class Loader {
 
   /** `place` is where the file was named. */
   load(file: string, place: Position | string, caller: Caller): Pipeline | undefined {
+    if (this.#isPastLimit || this.#unreadable.has(file)) return undefined;
     try {
       const files = [...caller.files, identify(file, place)];
       this.#checkCall(files, place);
-      const source = this.#sources.get(file) ?? new YamlSource(file, readText(file));
-      this.#sources.set(file, source);
+      const source = this.#sources.get(file) ?? this.#parse(file);
       const findings = new Findings(source);
       const pipeline = this.#compile(findings, { ...caller, files });
       this.diagnostics = this.diagnostics.concat(findings.diagnostics);
@@ -73,6 +76,14 @@ class Loader {
     }
   }
 
+  #parse(file: string): YamlSource {
+    this.#unreadable.add(file);
+    const source = new YamlSource(file, readText(file));
+    this.#unreadable.delete(file);
+    this.#sources.set(file, source);
+    return source;
+  }
+
   #checkCall(files: readonly string[], place: Position | string): void {
     const refuse = (message: string): never => {
       throw invalidInput([{ place, message }]);
@@ -80,9 +91,10 @@ class Loader {
     if (new Set(files).size < files.length)
       refuse(`This call is recursive: ${files.map((file) => parse(file).base).join(' -> ')}.`);
     if (files.length > DEEPEST_STEPS) refuse(`Pipelines call each other more than ${DEEPEST_STEPS} levels deep.`);
-    if (this.#calls++ > MOST_PIPELINE_CALLS)
-      refuse(`There are more than ${MOST_PIPELINE_CALLS} calls of child pipelines in all.`);
-    if (this.#steps > MOST_STEPS) refuse(`There are more than ${MOST_STEPS} steps in all.`);
+    const tooManyCalls = this.#calls++ > MOST_PIPELINE_CALLS;
+    this.#isPastLimit = tooManyCalls || this.#steps > MOST_STEPS;
+    if (tooManyCalls) refuse(`There are more than ${MOST_PIPELINE_CALLS} calls of child pipelines in all.`);
+    if (this.#isPastLimit) refuse(`There are more than ${MOST_STEPS} steps in all.`);
   }
 
   #compile(findings: Findings, caller: Caller): Pipeline | undefined {
@@ -131,9 +143,9 @@ function checkArguments(step: Draft, { name: child, parameters }: Pipeline, find
   const path = [...step.path, step.kindName];
   const given = settingsOf(step).parameters ?? {};
   if (!isMap(given)) return;
-  for (const { name } of parameters.filter(
-    (parameter) => !parameter.default && findKey(given, parameter.name) === undefined,
-  )) {
+  const names = parameters.map(({ name }) => name);
+  for (const { name, default: fallback } of parameters) {
+    if (fallback || findKey(given, name) !== undefined || isMisspelled(name, given, names)) continue;
     findings.add(path, `The pipeline "${child}" needs the parameter "${name}". Set it under "parameters".`);
   }
   for (const [name, value] of Object.entries(given)) {
@@ -141,13 +153,7 @@ function checkArguments(step: Draft, { name: child, parameters }: Pipeline, find
     const at = [...path, 'parameters', name];
     try {
       if (!parameter)
-        findings.addAtKey(
-          at,
-          `The pipeline "${child}" has no parameter "${name}".${hintAmong(
-            name,
-            parameters.map((known) => known.name),
-          )}`,
-        );
+        findings.addAtKey(at, `The pipeline "${child}" has no parameter "${name}".${hintAmong(name, names)}`);
       else if (holdsExpression(value)) continue;
       else if (parameter.secret && value)
         findings.add(at, 'A secret is written in the pipeline file. Pass it in a parameter with "secret: true".');
@@ -160,7 +166,7 @@ function checkArguments(step: Draft, { name: child, parameters }: Pipeline, find
 
 /** The same text however the path is spelled. */
 function identify(file: string, place: Position | string): string {
-  const stats = statSync(file, { throwIfNoEntry: false });
+  const stats = existsSync(file) ? statSync(file) : undefined;
   if (stats?.isFile() && stats.size <= LARGEST_FILE_MIB * 2 ** 20) return realpathSync(file);
   const problem = !stats
     ? 'was not found'
@@ -192,8 +198,11 @@ function tidied(diagnostics: readonly Diagnostic[]): Diagnostic[] {
         ? -1
         : 1,
   );
-  const [next, ...rest] = unique.splice(MOST_DIAGNOSTICS);
+  const [next] = unique.splice(MOST_DIAGNOSTICS);
   return next
-    ? [...unique, { place: next.place, message: `${rest.length + 1} more faults follow from here.` }]
+    ? [
+        ...unique,
+        { place: next.place, message: `Only ${MOST_DIAGNOSTICS} faults are shown. Fix those to see the rest.` },
+      ]
     : unique;
 }

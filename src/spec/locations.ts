@@ -3,8 +3,8 @@ import { DEFAULT_CONNECTION } from '../steps/settings/location.js';
 import type { Path } from '../steps/settings/problems.js';
 import { holdsExpression } from '../steps/settings/setting.js';
 import { segmentProblem } from '../transfer/location.js';
-import { hintAmong } from './expressions.js';
-import type { Findings } from './findings.js';
+import { declarationHint, hintAmong } from './expressions.js';
+import { type Findings, isMisspelled, nameIn } from './findings.js';
 import type { ConnectionUse, DeclaredConnection } from './pipeline.js';
 
 /** Checks locations against the datasets and the connections, and notes which connections are in use. */
@@ -42,25 +42,26 @@ export class LocationChecker {
     const dataset = this.#datasetOf(written, path);
     if (!dataset) return;
     if (written.connection === undefined && dataset.connection !== undefined)
-      this.#noteUse(String(dataset.connection), path);
+      this.#noteUse(nameIn(dataset.connection), path);
     else this.useConnection(written.connection ?? DEFAULT_CONNECTION, [...path, 'connection']);
-    if ((written.path ?? dataset.path) === undefined)
+    const isTypo = ['path', 'dataset'].some((key) => isMisspelled(key, written, ['dataset', 'with']));
+    if ((written.path ?? dataset.path) === undefined && !isTypo)
       this.#findings.add(path, `"${path.at(-1)}" needs "path", or a "dataset" that has one.`);
   }
 
   useConnection(name: Value | undefined, path: Path): void {
     this.#checkConnection(name, path);
-    this.#noteUse(String(name), path);
+    this.#noteUse(nameIn(name), path);
   }
 
-  #noteUse(name: string, path: Path): void {
-    if (!this.used.has(name))
+  #noteUse(name: string | undefined, path: Path): void {
+    if (name !== undefined && !this.used.has(name))
       this.used.set(name, { declared: this.#declared.get(name), position: this.#findings.source.position(path) });
   }
 
   #checkConnection(name: Value | undefined, path: Path): void {
     if (typeof name !== 'string' || this.#known.includes(name)) return;
-    this.#findings.add(path, `${unknownName('connection', name, this.#known)} Declare each under "connections".`);
+    this.#findings.add(path, unknownName('connection', name, this.#known));
   }
 
   #checkOwnKeys(location: ValueMap, path: Path): void {
@@ -73,7 +74,7 @@ export class LocationChecker {
   #checkPath(written: string, path: Path): void {
     if (/^@(?![@{])/.test(written)) return;
     // Blanked out at the same length, so that offsets hold.
-    const literal = written.replace(/@\{(?:[^'}]|'[^']*')*\}/g, (expression) => 'x'.repeat(expression.length));
+    const literal = written.replace(/@\{(?:[^'}]+|'[^']*'?)*\}?/g, (expression) => 'x'.repeat(expression.length));
     const problem = segmentProblem(literal.replace(/\/$/, ''));
     if (literal.includes('*')) {
       const message = 'A "*" in a path is not a pattern. Write { path: folder/, wildcard: "*.csv" }.';
@@ -88,23 +89,23 @@ export class LocationChecker {
 
   /** Empty when the location names none, and unset when it names one that does not exist. */
   #datasetOf(location: ValueMap, path: Path): ValueMap | undefined {
-    const { dataset: name, with: values = {} } = location;
-    if (name === undefined) {
+    const { with: values = {} } = location;
+    if (location.dataset === undefined) {
       if (location.with !== undefined)
         this.#findings.addAtKey([...path, 'with'], '"with" sets the parameters of a "dataset", and none is named.');
       return {};
     }
-    if (!Object.hasOwn(this.#datasets, String(name))) {
-      return void this.#findings.add(
-        [...path, 'dataset'],
-        unknownName('dataset', String(name), Object.keys(this.#datasets)),
-      );
+    const name = nameIn(location.dataset);
+    if (name === undefined) return undefined;
+    if (!Object.hasOwn(this.#datasets, name)) {
+      return void this.#findings.add([...path, 'dataset'], unknownName('dataset', name, Object.keys(this.#datasets)));
     }
-    const dataset = this.#datasets[String(name)];
+    const dataset = this.#datasets[name];
     if (!isMap(dataset)) return undefined;
     if (!isMap(values)) return dataset;
     const parameters = parametersOf(dataset);
     for (const unset of parameters.filter((parameter) => findKey(values, parameter) === undefined)) {
+      if (isMisspelled(unset, values, parameters)) continue;
       this.#findings.add(
         [...path, 'dataset'],
         `The parameter "${unset}" of dataset "${name}" is not set. Add "with: { ${unset}: VALUE }".`,
@@ -122,11 +123,11 @@ export class LocationChecker {
 }
 
 export function parametersOf({ parameters }: ValueMap): string[] {
-  return Array.isArray(parameters) ? parameters.map(String) : [];
+  return Array.isArray(parameters) ? parameters.flatMap((parameter) => nameIn(parameter) ?? []) : [];
 }
 
 function unknownName(what: string, name: string, known: readonly string[]): string {
   return holdsExpression(name)
     ? `A ${what} is named outright, never by an expression.`
-    : `Unknown ${what} "${name}".${hintAmong(name, known)}`;
+    : `Unknown ${what} "${name}".${declarationHint(name, known, `${what}s`)}`;
 }

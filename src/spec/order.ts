@@ -2,7 +2,7 @@ import type { StepOutline } from '../core/events.js';
 import { isList, isMap, type Value } from '../core/value.js';
 import { didYouMean } from '../core/words.js';
 import type { Path } from '../steps/settings/problems.js';
-import type { Findings } from './findings.js';
+import { type Findings, nameIn } from './findings.js';
 
 export interface Order {
   /** How the ends of the steps in `after` decide whether it runs. */
@@ -28,7 +28,10 @@ export function resolveOrder(siblings: readonly Sibling[], findings: Findings): 
       const index = indexes.get(name.toLowerCase());
       if (index !== undefined) return [{ index, on }];
       const hint = didYouMean(name, at.length > 0 ? names : [...names, 'failure', 'always']);
-      findings.addAtKey([...path, 'dependsOn', ...at], `No step in this list is named "${name}".${hint}`);
+      findings.addAtKey(
+        [...path, 'dependsOn', ...at],
+        `No step in this list is named "${name}".${hint || ' A step can only wait for the steps beside it.'}`,
+      );
       return [];
     });
   }
@@ -53,15 +56,24 @@ export function resolveOrder(siblings: readonly Sibling[], findings: Findings): 
 
 function statedIn(dependsOn: Value): { name: string; on: string[]; at: Path }[] {
   if (isMap(dependsOn))
-    return Object.entries(dependsOn).map(([name, on]) => ({ name, on: [on].flat().map(String), at: [name] }));
+    return Object.entries(dependsOn).map(([name, on]) => ({
+      name,
+      on: [on].flat().flatMap((word) => nameIn(word) ?? []),
+      at: [name],
+    }));
   if (isList(dependsOn))
-    return dependsOn.map((name, index) => ({ name: String(name), on: ['Succeeded'], at: [index] }));
+    return dependsOn.flatMap((name, index) =>
+      typeof name === 'object' ? [] : { name: String(name), on: ['Succeeded'], at: [index] },
+    );
   return dependsOn === null ? [] : [{ name: String(dependsOn), on: ['Succeeded'], at: [] }];
 }
 
 /** For each step, the steps that end before it starts, as one bit for each index. Notes a cycle. */
 export function ancestorsOf(orders: readonly Order[], siblings: readonly Sibling[], findings: Findings): bigint[] {
-  const ancestors = orders.map(() => 0n);
+  // A step that waits for an unknown name may have meant any, so what it reads is not a second fault.
+  const ancestors = orders.map(({ rule, after }, index): bigint =>
+    rule === 'stated' && after.length < statedIn(siblings[index]?.dependsOn ?? null).length ? -1n : 0n,
+  );
   const awaited = orders.map(({ after }) => after.length);
   const followers = orders.map((): number[] => []);
   for (const [index, { after }] of orders.entries())

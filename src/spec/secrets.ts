@@ -14,9 +14,9 @@ export function checkNoSecrets(value: Value, path: Path, findings: Findings): vo
   } else if (credentialsIn(String(value)).some((credential) => !PLACEHOLDER.test(credential))) {
     const fix =
       path[0] === 'connections'
-        ? 'Write { env: VARIABLE }, and put it in that variable'
+        ? 'Write { env: VARIABLE } and put the value in that variable'
         : 'Pass it in a parameter with "secret: true"';
-    findings.add(path, `A secret is written in the pipeline file. ${fix}, and replace it if it was ever committed.`);
+    findings.add(path, `A secret is written in the pipeline file. ${fix}. If it was ever committed, rotate it.`);
   }
 }
 

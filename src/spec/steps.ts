@@ -24,7 +24,9 @@ export function compileSteps(drafts: readonly Draft[], findings: Findings, loadC
     const { kind, kindName, path, written } = draft;
     const given = Object.entries(written).filter(([key]) => OPTION_KEYS.includes(key));
     const options = findings.read(stepOptions, Object.fromEntries(given), path) ?? {};
-    if (!kind) return [];
+    // Settings that are not indented have been told one by one.
+    const isUnindented = written[kindName] === null && Object.keys(written).length > given.length + 1;
+    if (!kind || isUnindented) return [];
 
     const branches = draft.branches.map(({ keys, drafts: inner }) => ({
       keys,

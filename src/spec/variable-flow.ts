@@ -1,7 +1,7 @@
 import { isList, type ValueMap } from '../core/value.js';
 import { holdsExpression } from '../steps/settings/setting.js';
 import { type Draft, enclosing, precedes, settingsOf } from './draft.js';
-import { hintAmong, type VariableRead } from './expressions.js';
+import { declarationHint, type VariableRead } from './expressions.js';
 import type { Findings } from './findings.js';
 
 export const RETURN_VARIABLE = 'pipelineReturnValue';
@@ -21,7 +21,9 @@ export function checkVariables(
   );
   const setters = new Map<string, Draft[]>();
   for (const { step, id } of assignments) {
-    if (step.kind?.assigns === 'set') setters.set(id, [...(setters.get(id) ?? []), step]);
+    if (step.kind?.assigns !== 'set') continue;
+    if (!setters.has(id)) setters.set(id, []);
+    setters.get(id)?.push(step);
   }
 
   for (const { step, name, id } of assignments) {
@@ -31,13 +33,14 @@ export function checkVariables(
       if (step.kind?.assigns === 'set' && ownerOf(step))
         findings.addAtKey(path, `A parallel loop cannot set "${name}". Set "sequential: true" on it.`);
     } else if (value === undefined) {
-      const hint = hintAmong(name, Object.keys(declared));
-      findings.addAtKey(path, `Unknown variable "${name}".${hint} Declare each under "variables".`);
+      const hint = declarationHint(name, Object.keys(declared), 'variables');
+      findings.addAtKey(path, `Unknown variable "${name}".${hint}`);
     } else if (step.kind?.assigns === 'append' && !isList(value) && !holdsExpression(value) && !setters.has(id)) {
       findings.addAtKey(path, `The variable "${name}" is not an array. Declare it as [].`);
     }
   }
-  for (const read of reads) {
+  const racing = new Set([...setters].flatMap(([id, steps]) => (steps.some(ownerOf) ? id : [])));
+  for (const read of reads.filter(({ name }) => racing.has(name))) {
     const problem = raceIn(read, setters.get(read.name) ?? []);
     if (problem) findings.add(read.path, `${problem} ${SEQUENTIAL}`, read.offset);
   }
@@ -47,7 +50,7 @@ function raceIn({ site: { step: reader, late = false } }: VariableRead, setters:
   if (!reader) return undefined;
   const around = new Set(enclosing(reader));
   const loops = new Set(setters.flatMap((setter) => ownerOf(setter) ?? []));
-  const seen = loops.size > 0 ? setters.filter((setter) => precedes(setter, reader, late, isParallel)) : [];
+  const seen = setters.filter((setter) => precedes(setter, reader, late, isParallel));
   for (const loop of loops) {
     if (around.has(loop)) {
       if (seen.some((setter) => [...enclosing(setter)].includes(loop))) continue;

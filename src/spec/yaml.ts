@@ -17,10 +17,13 @@ import {
 import { type Diagnostic, invalidInput, type Position } from '../core/error.js';
 import { isMap as isValueMap, type Value } from '../core/value.js';
 import type { Path } from '../steps/settings/problems.js';
-import { DEEPEST_YAML, MOST_ALIASED_CHARACTERS } from './limits.js';
+import { DEEPEST_YAML, MOST_ALIASED_CHARACTERS, MOST_DIAGNOSTICS } from './limits.js';
 import { sourceOffset } from './scalar-offset.js';
 
 const MERGE_KEY = '<<';
+/** How many characters around a syntax error are searched for its cause. */
+const HINT_REACH = 200;
+const UNQUOTED_EXPRESSION = /(^|[:,[-])\s{0,80}[^\s"':,[]{0,200}@[\w{]/;
 
 interface Entry {
   readonly key: Node;
@@ -50,7 +53,12 @@ export class YamlSource {
     if (document?.errors.length) {
       // One fault trips the parser several times on its line.
       const firstOfLine = new Map(document.errors.toReversed().map((error) => [this.#at(error.pos[0]).line, error]));
-      throw invalidInput([...firstOfLine.values()].reverse().map((error) => this.#explain(error)));
+      throw invalidInput(
+        [...firstOfLine.values()]
+          .reverse()
+          .slice(0, MOST_DIAGNOSTICS + 1)
+          .map((error) => this.#explain(error)),
+      );
     }
     this.#root = document?.contents ?? null;
     this.value = this.#read(this.#root);
@@ -108,7 +116,7 @@ export class YamlSource {
       return this.#refuse(offset, 'No anchor of this name ends above. Text that starts with "*" must be in quotes.');
     this.#aliased += anchor.size;
     if (this.#aliased > MOST_ALIASED_CHARACTERS)
-      this.#refuse(offset, `Aliases expand to more than ${MOST_ALIASED_CHARACTERS} characters.`);
+      this.#refuse(offset, `Aliases expand to more than the limit of ${MOST_ALIASED_CHARACTERS} characters.`);
     if (depth + depthOf(anchor.value) > DEEPEST_YAML)
       this.#refuse(offset, `The YAML is nested more than ${DEEPEST_YAML} levels deep.`);
     this.#targets.set(alias, anchor.node);
@@ -118,24 +126,39 @@ export class YamlSource {
   #readMap(map: YAMLMap<Node, Node>, depth: number): Value {
     const entries = new Map<string, Entry>();
     const values = new Map<string, Value>();
+    const own = new Set<string>();
     for (const { key, value: node } of map.items) {
       const offset = key?.range?.[0] ?? 0;
       if (!isScalar(key))
         return this.#refuse(offset, 'A key must be text. Text that starts with "{" or "[" must be in quotes.');
       const name = key.source ?? '';
       const value = this.#read(node, depth);
-      if (name === MERGE_KEY && isValueMap(value)) {
-        for (const [inherited, member] of Object.entries(value))
-          if (!values.has(inherited)) values.set(inherited, member);
+      if (name === MERGE_KEY && key.type === 'PLAIN') {
+        const merged = [value].flat();
+        if (!merged.every(isValueMap))
+          return this.#refuse(offset, '"<<" merges a map or a list of maps, as in "<<: *name".');
+        const target = this.#resolve(node);
+        for (const [index, source] of (isSeq(target) ? (target.items as Node[]) : [target]).entries()) {
+          for (const [inherited, entry] of this.#entries.get(this.#resolve(source) as Node) ?? []) {
+            if (entries.has(inherited)) continue;
+            entries.set(inherited, entry);
+            values.set(inherited, merged[index]?.[inherited] ?? null);
+          }
+        }
         continue;
       }
-      if (entries.has(name))
+      if (own.has(name))
         this.diagnostics.push({ place: this.#at(offset), message: `The key "${name}" is given twice. Keep one.` });
+      own.add(name);
       entries.set(name, { key, node });
       values.set(name, value);
     }
     this.#entries.set(map, entries);
     return Object.fromEntries(values);
+  }
+
+  #resolve(node: Node | null): Node | null {
+    return isAlias(node) ? (this.#targets.get(node) ?? node) : node;
   }
 
   #find(path: Path): { node: Node | null; key: Node | undefined; exact: boolean } {
@@ -145,18 +168,19 @@ export class YamlSource {
       const entry = isMap(node) ? this.#entries.get(node)?.get(String(part)) : undefined;
       const next = isSeq(node) ? (node.items[part as number] as Node | undefined) : entry?.node;
       if (next === undefined) return { node, key, exact: false };
-      node = isAlias(next) ? (this.#targets.get(next) ?? next) : next;
+      node = this.#resolve(next);
       key = entry?.key;
     }
     return { node, key, exact: true };
   }
 
   #explain({ pos: [offset], message, code }: YAMLError): Diagnostic {
-    const line = this.#text.slice(this.#text.lastIndexOf('\n', offset) + 1).split('\n', 1)[0] ?? '';
+    const line =
+      this.#text.slice(this.#text.lastIndexOf('\n', offset) + 1, offset + HINT_REACH).split('\n', 1)[0] ?? '';
     let hint = '';
     if (code === 'TAB_AS_INDENT') hint = ' Indent with spaces.';
     else if (code === 'BAD_DQ_ESCAPE') hint = ' Put text with a backslash in single quotes.';
-    else if (/(^|[:,[-])\s*[^\s"':,[]*@[\w{]/.test(line)) hint = ' Put the expression in double quotes.';
+    else if (UNQUOTED_EXPRESSION.test(line.slice(-2 * HINT_REACH))) hint = ' Put the expression in double quotes.';
     return { place: this.#at(offset), message: `Not valid YAML: ${message.replace(/: ".*|\.$/s, '')}.${hint}` };
   }
 
