@@ -1,5 +1,6 @@
 import { Command, CommanderError } from 'commander';
 import { EXIT_CODES } from '../report/report.js';
+import type { EvalFlags } from './eval.js';
 import type { RunFlags } from './run.js';
 import type { ValidateFlags } from './validate.js';
 import { VERSION } from './version.js';
@@ -54,6 +55,16 @@ function defineProgram(): Command {
     .action(async (files: string[], flags: ValidateFlags) => {
       const { validateCommand } = await import('./validate.js');
       process.exitCode = await validateCommand(files, flags);
+    });
+
+  program
+    .command('eval')
+    .description('print the value of an expression as JSON')
+    .argument('<expression>', 'as in a pipeline file: @expression, or text with @{expression}')
+    .option('--param <name=json>', 'a value for pipeline().parameters (repeatable)', collect)
+    .action(async (expression: string, flags: EvalFlags) => {
+      const { evalCommand } = await import('./eval.js');
+      process.exitCode = await evalCommand(expression, flags);
     });
 
   return program;

@@ -4,9 +4,11 @@ import { isList, isMap, type Value } from '../core/value.js';
 
 export const LONGEST_TEMPLATE = 1024 * 1024;
 export const DEEPEST_EXPRESSION = 100;
-const LONGEST_TEXT = 64 * 1024 * 1024;
-const LONGEST_ARRAY = 10_000_000;
-const MOST_BYTES_BUILT = 512 * 1024 * 1024;
+export const LONGEST_TEXT = 64 * 1024 * 1024;
+export const LONGEST_ARRAY = 10_000_000;
+export const MOST_BYTES_BUILT = 512 * 1024 * 1024;
+export const LONGEST_XML = 1024 * 1024;
+export const DEEPEST_XML = 64;
 const BYTES_PER_ITEM = 32;
 
 /** The evaluator adds the place and the function's name. */
@@ -43,8 +45,13 @@ export function checkWritable(value: Value): void {
 
 /** Adds a result to what one evaluation has built, since many values within the limits can still fill the memory. */
 export function addBuiltBytes(bytes: number, result: Value): number {
-  const total =
-    bytes + (typeof result === 'string' ? result.length : isList(result) ? result.length * BYTES_PER_ITEM : 0);
+  const total = bytes + sizeOf(result);
   if (total > MOST_BYTES_BUILT) throw tooLarge(`take one expression past ${MOST_BYTES_BUILT / 2 ** 20} MiB of values`);
   return total;
+}
+
+function sizeOf(value: Value): number {
+  if (typeof value === 'string') return value.length;
+  if (isList(value)) return value.length * BYTES_PER_ITEM;
+  return isMap(value) && typeof value.$content === 'string' ? value.$content.length : 0;
 }

@@ -1,5 +1,6 @@
 import { toJson } from '../core/json.js';
 import type { Value } from '../core/value.js';
+import { contentOf, isBinary } from './binary.js';
 import { checkTextLength, checkWritable } from './limits.js';
 
 /** Data Factory's rule: null is empty, booleans are True and False, arrays and objects are compact JSON. */
@@ -8,6 +9,7 @@ export function toText(value: Value): string {
   if (value === null) return '';
   if (typeof value === 'boolean') return value ? 'True' : 'False';
   if (typeof value !== 'object') return String(value);
+  if (isBinary(value)) return contentOf(value).toString();
   checkWritable(value);
   const json = toJson(value);
   // Quotes and escapes were not counted above.

@@ -42,6 +42,8 @@ test('a value that holds an expression is never evaluated again', () => {
     '@item()',
     '@{item()}',
     "@concat('', item())",
+    '@base64ToString(base64(item()))',
+    '@{uriComponentToString(uriComponent(item()))}',
     '@first(array(item()))',
     '@json(string(array(item())))[0]',
   ];
@@ -60,12 +62,14 @@ test('any call gives a value or a positioned error, and changes no argument', as
   const frozen = Object.freeze([2n, 1n, Object.freeze({ a: 1n })]);
   const scope = scopeWith({ item: () => frozen });
   const operand = fc.constantFrom(
-    ..."null true 0 -1 3 1.5 1e308 9223372036854775807 '' 'a' '2024-01-15' item() item()[2]".split(' '),
+    ..."null true 0 -1 3 1.5 1e308 9223372036854775807 '' 'a' '2024-01-15' 'Month' 'UTC' xml('<a/>') item() item()[2]".split(
+      ' ',
+    ),
   );
   const calls = fc
     .constantFrom(...FUNCTIONS)
     .chain(({ name, arity: [minLength, most] }) =>
-      fc.array(operand, { minLength, maxLength: Math.min(most, 3) }).map((args) => `@${name}(${args})`),
+      fc.array(operand, { minLength, maxLength: Math.min(most, 4) }).map((args) => `@${name}(${args})`),
     );
   await fc.assert(
     fc.asyncProperty(calls, async (text) => {

@@ -13,6 +13,9 @@ function withSecret(secret) {
 test.each([
   ['@toUpper(item())', '***'],
   ['@substring(item(), 1, 5)', '***'],
+  ['@base64(item())', '***'],
+  ['@uriComponent(item())', '***'],
+  ['@binary(item()).$content', '***'],
   ['@take(item(), 4)', '***'],
   ["@split(item(), ':')[0]", '***'],
   ["@add(int(last(split(item(), ':'))), 1)", '***'],

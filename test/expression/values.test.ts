@@ -109,6 +109,46 @@ const CASES: [string, unknown][] = [
   ["@formatDateTime('9999-12-31T23:59:59.99999999Z')", '9999-12-31T23:59:59.9999999Z'],
   ["@addDays('2024-02-28T23:59:59.1234567Z', 1)", '2024-02-29T23:59:59.1234567Z'],
   ["@addDays('2024-01-01', -1, 'yyyyMMdd')", '20231231'],
+  ["@addHours('2024-01-15T23:00:00Z', 2, 's')", '2024-01-16T01:00:00'],
+  ["@addMinutes('2024-01-15', -1, 's')", '2024-01-14T23:59:00'],
+  ["@addSeconds('2024-01-15T00:00:00.0000001Z', 61)", '2024-01-15T00:01:01.0000001Z'],
+  ["@addToTime('2024-01-31T05:00:00.1234567Z', 1, 'Month')", '2024-02-29T05:00:00.1234567Z'],
+  ["@subtractFromTime('2024-02-29', 1, 'year', 'd')", '2/28/2023'],
+  ["@getFutureTime(2, 'Week', 'd')", '1/29/2024'],
+  ["@getPastTime(3, 'Hour')", '2024-01-14T23:17:09.2500000Z'],
+  ['@startOfDay(utcNow())', '2024-01-15T00:00:00.0000000Z'],
+  ['@startOfHour(utcNow())', '2024-01-15T02:00:00.0000000Z'],
+  ["@startOfMonth('2024-02-29T10:00:00.5')", '2024-02-01T00:00:00.0000000'],
+  ["@createArray(dayOfMonth('2024-12-31'), dayOfYear('2024-12-31 23:59'), dayOfWeek('2024-01-14'))", [31n, 366n, 0n]],
+  ["@ticks('1970-01-01T00:00:00.0000001Z')", 621355968000000001n],
+  ["@convertFromUtc('2024-07-01T12:00:00.1234567Z', 'w europe standard time')", '2024-07-01T14:00:00.1234567'],
+  ["@convertFromUtc('2024-01-01', 'Asia/Kathmandu', 't')", '5:45 AM'],
+  ["@convertToUtc('2024-11-03T01:30', 'Eastern Standard Time')", '2024-11-03T06:30:00.0000000Z'],
+  ["@convertToUtc('2024-03-10T01:30', 'Eastern Standard Time', 't')", '6:30 AM'],
+  ["@convertToUtc('2024-01-01T09:00+01:00', 'Asia/Tokyo', 't')", '8:00 AM'],
+  ["@convertTimeZone('2024-01-15T09:00', 'Tokyo Standard Time', 'UTC-11', 's')", '2024-01-14T13:00:00'],
+
+  ["@base64('é')", 'w6k='],
+  ["@concat(base64ToString('w6k='), decodeBase64('YW\nI='))", 'éab'],
+  ["@base64(base64ToBinary('/wA='))", '/wA='],
+  ["@binary('a')", { '$content-type': 'application/octet-stream', $content: 'YQ==' }],
+  ["@concat(uriComponent('é (a)*~'), encodeUriComponent('/'))", '%C3%A9%20%28a%29%2A~%2F'],
+  ["@concat(uriComponentToString('%c3%a9+é%u0041'), decodeUriComponent('5%'))", 'é+é%u00415%'],
+  ["@base64(uriComponentToBinary('%FF%00'))", '/wA='],
+  ["@dataUriToString(dataUri('é,'))", 'é,'],
+  ["@dataUri(dataUriToBinary('data:image/png;base64,/wA='))", 'data:image/png;base64,/wA='],
+  ["@string(decodeDataUri('data:,a%20b'))", 'a b'],
+
+  [
+    `@json(xml('<s id="1"> <p>a</p> <p k="v">b</p> <q/><c><![CDATA[<]]></c></s>'))`,
+    { s: { '@id': '1', p: ['a', { '@k': 'v', '#text': 'b' }], q: null, c: '<' } },
+  ],
+  [`@json(xml('<?xml version="1.0"?><a/>'))`, { '?xml': { '@version': '1.0' }, a: null }],
+  [`@string(xml(json('{"s":{"p":[1,"<"],"@ok":true}}')))`, '<s ok="true"><p>1</p><p>&#60;</p></s>'],
+  ["@xpath(xml('<s><p>2</p><p>3</p></s>'), 'sum(//p)')", 5n],
+  [`@xpath(xml('<s k="v">t</s>'), '/s/@k | /s/text()')`, ['v', 't']],
+  ["@string(xpath(xml('<s><p>2</p></s>'), '//p')[0])", '<p>2</p>'],
+  ["@xpath(xml('<s/>'), '//p')", []],
 ];
 
 const GUIDS: [string, RegExp][] = [
@@ -126,6 +166,10 @@ test.each(CASES)('%s', async (text, expected) => {
 test.each(GUIDS)('%s', async (text, shape) => {
   expect(await run(text)).toMatch(shape);
   expect(await run(text)).not.toBe(await run(text));
+});
+
+test("the table has Data Factory's 84 functions", () => {
+  expect(FUNCTIONS.filter(({ family }) => family !== 'accessor')).toHaveLength(84);
 });
 
 test('every function has a case', () => {

@@ -1,10 +1,12 @@
 import { isKind } from '../../core/error.js';
 import { parseJson, parseNumber } from '../../core/json.js';
 import type { Value } from '../../core/value.js';
+import { isBinary } from '../binary.js';
 import { checkArrayLength, checkWritable } from '../limits.js';
 import { countOccurrences, toText } from '../text.js';
 import { type Call, isNumber } from './call.js';
 import { always, type FunctionDefinition } from './definition.js';
+import { xml } from './xml.js';
 
 const DECIMAL = /^[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?$/i;
 const WHOLE = /^([-+]?\d+)(?:\.0*)?$/;
@@ -56,8 +58,8 @@ export const CONVERSIONS: readonly FunctionDefinition[] = [
   },
   {
     name: 'json',
-    signature: 'json(text)',
-    description: 'The value that JSON text stands for. Null gives an empty object.',
+    signature: 'json(value)',
+    description: 'The value that JSON text or the result of `xml()` stands for. Null gives an empty object.',
     arity: [1, 1],
     run: json,
   },
@@ -104,7 +106,9 @@ function float(call: Call): number {
 
 function json(call: Call): Value {
   if (call.value(0) === null) return {};
-  const text = call.text(0);
+  // An XML value comes from xml(), which loads the library. Plain JSON need not wait for it.
+  if (xml.loaded && xml.module.isXml(call.value(0))) return xml.module.json(call);
+  const text = isBinary(call.value(0)) ? toText(call.value(0)) : call.text(0);
   checkArrayLength(countOccurrences(text, ',') + 1);
   try {
     return parseJson(text);

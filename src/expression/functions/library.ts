@@ -11,6 +11,10 @@ export class Library<Module> {
     this.#module ??= await this.#import();
   }
 
+  get loaded(): boolean {
+    return this.#module !== undefined;
+  }
+
   get module(): Module {
     if (this.#module === undefined) throw new Error('loadFunctions() must be given a template before evaluate() is.');
     return this.#module;

@@ -6,9 +6,11 @@ import { COLLECTIONS } from './collections.js';
 import { CONVERSIONS } from './conversions.js';
 import { DATES } from './dates.js';
 import type { FunctionDefinition } from './definition.js';
+import { ENCODINGS } from './encodings.js';
 import { LOGIC } from './logic.js';
 import { MATH } from './math.js';
 import { STRINGS } from './strings.js';
+import { XML } from './xml.js';
 
 const FAMILIES: Record<string, readonly FunctionDefinition[]> = {
   accessor: ACCESSORS,
@@ -17,6 +19,8 @@ const FAMILIES: Record<string, readonly FunctionDefinition[]> = {
   logic: LOGIC,
   math: MATH,
   conversion: CONVERSIONS,
+  encoding: ENCODINGS,
+  xml: XML,
   date: DATES,
 };
 

@@ -1,0 +1,38 @@
+import { DOMParser, type Document, type Node } from '@xmldom/xmldom';
+import { PipelineError } from '../../core/error.js';
+import type { Call } from '../functions/call.js';
+import { DEEPEST_XML, LONGEST_XML } from '../limits.js';
+
+export function checkXmlLength(length: number): void {
+  if (length > LONGEST_XML) throw new PipelineError('limit', `XML may be at most ${LONGEST_XML} characters long.`);
+}
+
+export function checkXmlDepth(depth: number): void {
+  if (depth > DEEPEST_XML) throw new PipelineError('limit', `XML may be nested at most ${DEEPEST_XML} levels deep.`);
+}
+
+export function parseXml(call: Call, text: string): Document {
+  checkXmlLength(text.length);
+  let document: Document;
+  try {
+    document = new DOMParser({ onError: stop }).parseFromString(text.replace(/^\uFEFF/, ''), 'text/xml');
+  } catch (error) {
+    // The parser's own message quotes pieces of the text, which may be pieces of a secret.
+    const { lineNumber, columnNumber } = (error as { locator?: Record<string, number> }).locator ?? {};
+    const place = lineNumber && columnNumber ? ` near line ${lineNumber}, column ${columnNumber}` : '';
+    throw call.fault(`The XML is not well formed${place}.`, 0);
+  }
+  if (document.doctype) throw call.fault('XML with a DOCTYPE is not accepted. Remove the DOCTYPE.', 0);
+  checkNesting(document, 0);
+  return document;
+}
+
+/** Left to itself, the parser guesses its way past many faults. */
+function stop(_level: string, message: string): never {
+  throw new Error(message);
+}
+
+function checkNesting(node: Node, depth: number): void {
+  if (node.nodeType === node.ELEMENT_NODE) checkXmlDepth(depth);
+  for (const child of node.childNodes) checkNesting(child, depth + 1);
+}
