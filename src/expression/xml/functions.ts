@@ -1,4 +1,4 @@
-import { type Node, XMLSerializer } from '@xmldom/xmldom';
+import { Element, type Node, XMLSerializer } from '@xmldom/xmldom';
 import engine from 'xpath';
 import { isMap, type Value } from '../../core/value.js';
 import { type Binary, isBinary, toBinary } from '../binary.js';
@@ -43,12 +43,27 @@ export function xpath(call: Call): Value {
 }
 
 function select(call: Call, document: Node, path: string): string | number | boolean | Node[] {
+  indexOrder(document);
   try {
     // The two libraries declare the same DOM with types of their own.
     return engine.select(path, document as never) as never;
   } catch {
     throw call.badArgument(1, 'an XPath 1.0 expression whose prefixes the document declares');
   }
+}
+
+/** XPath sorts its matches, and the DOM's own comparison walks all the siblings for each pair. */
+function indexOrder(document: Node): void {
+  const positions = new Map<Node, number>();
+  const visit = (node: Node): void => {
+    const position = positions.size;
+    positions.set(node, position);
+    node.compareDocumentPosition = (other) =>
+      (positions.get(other) ?? 0) < position ? node.DOCUMENT_POSITION_PRECEDING : node.DOCUMENT_POSITION_FOLLOWING;
+    if (node instanceof Element) for (const attribute of node.attributes) visit(attribute);
+    for (const child of node.childNodes ?? []) visit(child);
+  };
+  visit(document);
 }
 
 function readDocument(call: Call): Node {
