@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../../schema/pipeline.json
 name: child-items
 description: Lists a folder and copies each file in it.
 

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../../schema/pipeline.json
 name: control-file
 description: Copies each container that the control file lists to its sink container.
 

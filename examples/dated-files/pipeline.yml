@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../../schema/pipeline.json
 name: dated-files
 description: Copies one day's sales files to a folder named after that day.
 

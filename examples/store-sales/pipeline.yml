@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../../schema/pipeline.json
 name: store-sales
 description: Copies each store's nightly sales file from landing to raw.
 
