@@ -51,7 +51,11 @@ export function extendScope(scope: Scope, own: Partial<Pick<Scope, 'item' | 'dat
   };
 }
 
+// A loop asks for the same millisecond many times over.
+let latest = { time: Number.NaN, text: '' };
+
 /** As Data Factory writes a time, with seven fraction digits. */
 export function timestampOf(time: number): string {
-  return new Date(time).toISOString().replace('Z', '0000Z');
+  if (time !== latest.time) latest = { time, text: new Date(time).toISOString().replace('Z', '0000Z') };
+  return latest.text;
 }

@@ -6,6 +6,7 @@ const MOST_PARTS = 20_000_000;
 
 /** A copy that shares nothing with the original, so that appending to a variable in place changes no other value. */
 export function snapshot(value: Value): Value {
+  if (typeof value !== 'object') return value;
   let parts = 0;
   const copy = (part: Value, depth: number): Value => {
     if (++parts > MOST_PARTS) throw new PipelineError('limit', `The value has more than ${MOST_PARTS} parts.`);

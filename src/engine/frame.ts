@@ -103,11 +103,7 @@ function factsOf({
     output,
     error: error ?? null,
     duration: BigInt(Math.round(durationMs / 1000)),
-    get executionStartTime(): string {
-      return timestampOf(endedAt - durationMs);
-    },
-    get executionEndTime(): string {
-      return timestampOf(endedAt);
-    },
+    executionStartTime: timestampOf(endedAt - Math.floor(durationMs)),
+    executionEndTime: timestampOf(endedAt),
   };
 }

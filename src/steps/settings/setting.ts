@@ -4,7 +4,7 @@ import type { Scope } from '../../core/scope.js';
 import { isList, isMap, type Value } from '../../core/value.js';
 import { evaluate, parseTemplate, type Template } from '../../expression/index.js';
 import { check } from './problems.js';
-import { valueType } from './types.js';
+import { readerOf, valueType } from './types.js';
 
 const EXPRESSION = /^@|@\{/;
 
@@ -34,8 +34,12 @@ export function setting<T>(type: z.ZodType<T>): z.ZodType<Setting<T>> {
 
 function typed<T>(type: z.ZodType<T>, written: Value): (scope: Scope) => T {
   const compute = compile(written);
+  const read = readerOf(type);
   return (scope) => {
-    const { value, problems } = check(type, compute(scope));
+    const computed = compute(scope);
+    const fitting = read?.(computed);
+    if (fitting !== undefined) return fitting;
+    const { value, problems } = check(type, computed);
     if (!problems) return value;
     const subject = typeof written === 'string' ? `The value of "${written}"` : 'The value';
     throw new PipelineError('expression', `${subject} ${problems[0]?.message}`);

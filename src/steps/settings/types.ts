@@ -8,6 +8,13 @@ z.config({ jitless: true });
 const LONGEST_DURATION_DAYS = 24;
 const MILLISECONDS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 
+const readers = new WeakMap<z.ZodType, (value: Value) => unknown>();
+
+/** A value type's own test, which a hot loop can call for a fraction of what parsing costs. */
+export function readerOf<T>(type: z.ZodType<T>): ((value: Value) => T | undefined) | undefined {
+  return readers.get(type) as ((value: Value) => T | undefined) | undefined;
+}
+
 /** A type with a message of its own. `read` gives nothing for a value that does not fit. */
 export function valueType<T>(
   expected: string,
@@ -16,12 +23,14 @@ export function valueType<T>(
   advise: (value: Value) => string = () => '',
 ): z.ZodType<T> {
   const schema = z.unknown().meta(jsonSchema);
-  return schema.transform((input, context) => {
+  const type = schema.transform((input, context) => {
     const result = input === undefined ? undefined : read(input as Value);
     if (result !== undefined) return result;
     context.issues.push({ code: 'custom', input, message: mismatch(expected, input) + advise(input as Value) });
     return z.NEVER;
   });
+  readers.set(type, read);
+  return type;
 }
 
 export function mismatch(expected: string, value: unknown): string {
