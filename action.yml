@@ -18,6 +18,8 @@ inputs:
     description: >-
       A JSON array, or names separated by newlines or commas, for the parameter named "files", or else the only
       array parameter. Empty means not given.
+  dry-run:
+    description: When true, reads and decides as a real run would, but changes nothing.
   report:
     description: Where to write the JSON report. By default, a new file in the runner's temporary folder.
 

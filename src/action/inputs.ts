@@ -4,7 +4,7 @@ import { invalidInput } from '../core/error.js';
 import { parseGivenMap, withStorage } from '../engine/given.js';
 import type { Given, RunRequest } from '../engine/request.js';
 
-type Inputs = Pick<RunRequest, 'file' | 'connections' | 'parameters' | 'dispatchInputs' | 'files'>;
+type Inputs = Pick<RunRequest, 'file' | 'connections' | 'parameters' | 'dispatchInputs' | 'files' | 'dryRun'>;
 
 export function readInputs(): Inputs {
   const file = getInput('pipeline');
@@ -18,6 +18,7 @@ export function readInputs(): Inputs {
     parameters: readMap('parameters'),
     dispatchInputs: readDispatchInputs(),
     files: readInput('files'),
+    dryRun: readFlag('dry-run'),
   };
 }
 
@@ -28,6 +29,13 @@ export function inputPlace(name: string): string {
 function readInput(name: string): Given | undefined {
   const text = getInput(name);
   return text === '' ? undefined : { place: inputPlace(name), text };
+}
+
+/** Empty is false, because a cron run passes empty inputs. */
+export function readFlag(name: string): boolean {
+  const word = getInput(name).toLowerCase();
+  if (['', 'true', 'false'].includes(word)) return word === 'true';
+  throw invalidInput([{ place: inputPlace(name), message: `It must be true or false, not "${getInput(name)}".` }]);
 }
 
 function readMap(name: string): Map<string, Given> {

@@ -25,7 +25,7 @@ export async function runAction(): Promise<void> {
         error: (line, at) => error(line, at && { file: at.file, startLine: at.line, startColumn: at.column }),
       },
     },
-    (wiring) => runPipeline({ ...readInputs(), dryRun: false, env, redactor, ...wiring }),
+    (wiring) => runPipeline({ ...readInputs(), env, redactor, ...wiring }),
   );
   setOutputs(report, reportPath);
   process.exitCode = exitCode(report);

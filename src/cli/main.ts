@@ -40,6 +40,7 @@ function defineProgram(): Command {
     .option('--connection <name=value>', 'another connection (repeatable)', collect)
     .option('--param <name=value>', 'a parameter; an array or an object is JSON (repeatable)', collect)
     .option('--files <list>', 'a JSON array, or names separated by commas or newlines', collect)
+    .option('--dry-run', 'read and decide as a real run would, but change nothing')
     .option('--report <file>', 'write the JSON report to this file')
     .option('--summary <file>', 'write the Markdown summary to this file')
     .action(async (file: string, flags: RunFlags) => {

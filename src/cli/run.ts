@@ -10,6 +10,7 @@ export interface RunFlags {
   readonly connection?: readonly string[];
   readonly param?: readonly string[];
   readonly files?: readonly string[];
+  readonly dryRun?: boolean;
   readonly report?: string;
   readonly summary?: string;
 }
@@ -32,7 +33,7 @@ export async function runCommand(file: string, flags: RunFlags): Promise<number>
         connections: withStorage(readPairs('--connection', flags.connection), readSingle('--storage', flags.storage)),
         parameters: readPairs('--param', flags.param),
         files: readSingle('--files', flags.files),
-        dryRun: false,
+        dryRun: flags.dryRun ?? false,
         env: process.env,
         redactor,
         ...wiring,

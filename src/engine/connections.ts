@@ -5,6 +5,7 @@ import { didYouMean } from '../core/words.js';
 import type { ConnectionUse, Pipeline } from '../spec/pipeline.js';
 import { DEFAULT_CONNECTION } from '../steps/settings/location.js';
 import { type Connection, openConnection } from '../transfer/connections.js';
+import { DryRun } from '../transfer/dry-run.js';
 import type { RunRequest } from './request.js';
 
 const DEFAULT_VARIABLE = 'AZURE_STORAGE_CONNECTION_STRING';
@@ -29,6 +30,7 @@ export async function openConnections(
   requests: Requests,
 ): Promise<Connections> {
   const diagnostics = misspelled(pipelines, request);
+  const dryRun = request.dryRun ? new DryRun() : undefined;
   const opened = new Map<string, Connection>();
   const connections = new Map<Pipeline, Map<string, Connection>>();
   for (const pipeline of pipelines) {
@@ -43,7 +45,7 @@ export async function openConnections(
         const connection =
           opened.get(key) ?? (await openConnection(text, base, { ...request, connection: name, requests }));
         opened.set(key, connection);
-        own.set(name, connection);
+        own.set(name, dryRun?.guard(connection) ?? connection);
       } catch (error) {
         diagnostics.push({ place, message: toPipelineError(error).message });
       }

@@ -3,7 +3,7 @@ import type { FileResult, RunEvent, StepEnded } from '../core/events.js';
 import { counted } from '../core/words.js';
 import { logLine } from './escape.js';
 import type { Report } from './report.js';
-import { describeTotals, describeVerdict, formatBytes, formatDuration, STATUS_WORDS, wasHandled } from './wording.js';
+import { describeTotals, describeVerdict, formatBytes, formatDuration, statusWord, wasHandled } from './wording.js';
 
 const FILES_LISTED = 100;
 const MOST_FAILURES = 100;
@@ -23,6 +23,7 @@ export class RunLog {
   readonly #fileFailures = new FailureQuota();
   readonly #stepFailures = new FailureQuota();
   readonly #stepErrorsShown = new Set<string>();
+  #dryRun = false;
   #found = 0;
   #ended = 0;
   #failed = 0;
@@ -36,7 +37,10 @@ export class RunLog {
     if (event.type === 'fileEnded') this.#fileEnded(event.file);
     else if (event.type === 'filesFound') this.#found += event.files;
     else if (event.type === 'stepEnded') this.#stepEnded(event);
-    else if (event.type === 'runStarted') this.#info(`Running ${event.pipeline}`);
+    else if (event.type === 'runStarted') {
+      this.#dryRun = event.dryRun;
+      this.#info(`Running ${event.pipeline}${event.dryRun ? ' as a DRY RUN' : ''}`);
+    }
   }
 
   close(report: Report): void {
@@ -55,11 +59,11 @@ export class RunLog {
     const failed = file.status === 'failed';
     if (failed) this.#failed++;
     if (++this.#ended <= FILES_LISTED) {
-      this.#info(describeFile(file));
+      this.#info(describeFile(file, this.#dryRun));
       return;
     }
     if (this.#ended === FILES_LISTED + 1) this.#info(`After ${FILES_LISTED} files, only progress and failures follow.`);
-    if (failed && this.#fileFailures.admits(file.error ?? '')) this.#info(describeFile(file));
+    if (failed && this.#fileFailures.admits(file.error ?? '')) this.#info(describeFile(file, this.#dryRun));
     const now = performance.now();
     if (now - this.#lastProgressAt < PROGRESS_EVERY_MS) return;
     this.#lastProgressAt = now;
@@ -102,9 +106,9 @@ class FailureQuota {
   }
 }
 
-function describeFile(file: FileResult): string {
+function describeFile(file: FileResult, dryRun: boolean): string {
   const route = file.sink === undefined ? file.source : `${file.source} -> ${file.sink}`;
   const cost = wasHandled(file) ? ` (${formatBytes(file.bytes)}, ${formatDuration(file.durationMs)})` : '';
   const why = file.error ?? file.reason;
-  return `  ${STATUS_WORDS[file.status].padEnd(9)} ${route}${cost}${why === undefined ? '' : `: ${why}`}`;
+  return `  ${statusWord(file.status, dryRun).padEnd(9)} ${route}${cost}${why === undefined ? '' : `: ${why}`}`;
 }

@@ -4,7 +4,7 @@ import { toJson } from '../core/json.js';
 import { markdownCode } from './escape.js';
 import { markdownTable } from './markdown-table.js';
 import type { Report } from './report.js';
-import { describeTotals, describeVerdict, formatBytes, formatDuration, STATUS_WORDS, wasHandled } from './wording.js';
+import { describeTotals, describeVerdict, formatBytes, formatDuration, statusWord, wasHandled } from './wording.js';
 
 /** GitHub drops a summary of more than 1 MiB whole. The margin is for its masking, which can lengthen text. */
 const SUMMARY_BYTES = 1_000_000;
@@ -87,7 +87,7 @@ function files(report: Report, mostBytes: number): string {
       columns: ['Status', 'Source', 'Sink', 'Size', 'Duration', 'Error'],
       rows: failuresFirst(report),
       rowCount: report.totals.files,
-      cells: fileCells,
+      cells: (file) => fileCells(file, report.dryRun),
       compare: (a, b) => rank(a) - rank(b) || Number(a.source > b.source) - Number(a.source < b.source),
     },
     mostBytes,
@@ -98,9 +98,9 @@ function* failuresFirst(report: Report): Generator<FileResult> {
   for (const statuses of FILE_ORDER) yield* report.files.having(statuses);
 }
 
-function fileCells(file: FileResult): string[] {
+function fileCells(file: FileResult, dryRun: boolean): string[] {
   return [
-    file.status === 'failed' ? `${RUN_ICONS.Failed} failed` : STATUS_WORDS[file.status],
+    file.status === 'failed' ? `${RUN_ICONS.Failed} failed` : statusWord(file.status, dryRun),
     markdownCode(file.source),
     markdownCode(file.sink ?? ''),
     wasHandled(file) ? formatBytes(file.bytes) : '',

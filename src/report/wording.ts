@@ -4,7 +4,7 @@ import type { Report } from './report.js';
 
 const BYTE_UNITS = ['KiB', 'MiB', 'GiB', 'TiB'];
 
-export const STATUS_WORDS: Readonly<Record<FileStatus, string>> = {
+const STATUS_WORDS: Readonly<Record<FileStatus, string>> = {
   copied: 'copied',
   moved: 'moved',
   unchanged: 'unchanged',
@@ -13,6 +13,16 @@ export const STATUS_WORDS: Readonly<Record<FileStatus, string>> = {
   failed: 'failed',
   notRun: 'not run',
 };
+
+const DRY_WORDS: Readonly<Partial<Record<FileStatus, string>>> = {
+  copied: 'to copy',
+  moved: 'to move',
+  deleted: 'to delete',
+};
+
+export function statusWord(status: FileStatus, dryRun: boolean): string {
+  return (dryRun && DRY_WORDS[status]) || STATUS_WORDS[status];
+}
 
 export function formatBytes(bytes: number): string {
   let text = `${bytes} B`;
@@ -38,17 +48,18 @@ export function wasHandled({ status }: FileResult): boolean {
   return status !== 'failed' && status !== 'skipped' && status !== 'notRun';
 }
 
-export function describeVerdict({ status, diagnostics }: Report): string {
+export function describeVerdict({ status, diagnostics, dryRun }: Report): string {
   if (diagnostics) return 'did not start';
-  return { Succeeded: 'succeeded', Failed: 'failed', Cancelled: 'was cancelled' }[status];
+  const verdict = { Succeeded: 'succeeded', Failed: 'failed', Cancelled: 'was cancelled' }[status];
+  return dryRun ? `${verdict} as a DRY RUN, which changed nothing` : verdict;
 }
 
 /** For example: `10 files (9 copied, 1 failed), 3.6 KiB written in 41 ms`. */
-export function describeTotals({ totals, durationMs }: Report): string {
+export function describeTotals({ totals, durationMs, dryRun }: Report): string {
   const time = formatDuration(durationMs);
   if (totals.files === 0) return `0 files in ${time}`;
   const counts = (Object.keys(STATUS_WORDS) as FileStatus[])
     .filter((status) => totals[status] > 0)
-    .map((status) => `${totals[status]} ${STATUS_WORDS[status]}`);
-  return `${counted(totals.files, 'file')} (${counts.join(', ')}), ${formatBytes(totals.bytesCopied)} written in ${time}`;
+    .map((status) => `${totals[status]} ${statusWord(status, dryRun)}`);
+  return `${counted(totals.files, 'file')} (${counts.join(', ')}), ${formatBytes(totals.bytesCopied)} ${dryRun ? 'to write, decided' : 'written'} in ${time}`;
 }

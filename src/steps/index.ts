@@ -1,5 +1,6 @@
 import { appendVariable } from './append-variable.js';
 import { copy } from './copy.js';
+import { deleteStep } from './delete.js';
 import { executePipeline } from './execute-pipeline.js';
 import { fail } from './fail.js';
 import { filter } from './filter.js';
@@ -16,6 +17,7 @@ import { waitFor } from './wait-for.js';
 
 export const STEP_KINDS: Readonly<Record<string, Kind>> = {
   copy,
+  delete: deleteStep,
   lookup,
   getMetadata,
   waitFor,

@@ -78,6 +78,8 @@ export interface Store {
   list(folder: string, options: ListOptions): AsyncIterable<Page>;
   /** The stored bytes of exactly this version, else `conflict` or `notFound`; `corrupt` if they miss the stored MD5. */
   read(file: FileEntry, signal: AbortSignal): AsyncIterable<Uint8Array>;
+  /** Throws what `write` would refuse this path with, where that is known without trying. */
+  checkWritable?(path: string, within: string): void;
   /** All or nothing: the file changes only once `content` has ended without an error. Creates missing folders. */
   write(path: string, content: Content, options: WriteOptions): Promise<void>;
   /** Like `write`, but no byte passes through this process. False, with nothing changed, if that cannot be done. */

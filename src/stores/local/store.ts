@@ -106,11 +106,15 @@ export class LocalStore implements Store {
     return md5OfStream(this.read(file, signal));
   }
 
-  async write(path: string, content: Content, options: WriteOptions): Promise<void> {
-    const folder = this.#realFolder(folderOf(path));
-    if (!isInside(folder, this.#realFolder(options.within))) {
+  checkWritable(path: string, within: string): void {
+    if (!isInside(this.#realFolder(folderOf(path)), this.#realFolder(within))) {
       throw new PipelineError('refused', 'A link in this path leads out of the sink folder.');
     }
+  }
+
+  async write(path: string, content: Content, options: WriteOptions): Promise<void> {
+    this.checkWritable(path, options.within);
+    const folder = this.#realFolder(folderOf(path));
     try {
       if (!this.#preparedFolders.has(folder)) {
         if (mkdirSync(folder, { recursive: true }) === undefined) removeAbandoned(folder);
