@@ -1,3 +1,5 @@
+import { unescape as percentDecode } from 'node:querystring';
+
 const MASK = '***';
 
 /** Credentials that can be recognised by their shape, whether or not anyone registered them. */
@@ -7,7 +9,9 @@ const URL_PASSWORD = /(:\/\/[^\s/:@]*:)[^\s/@]+(?=@)/g;
 /** The keys, signatures and passwords in a connection string or a URL. */
 export function credentialsIn(text: string): string[] {
   const matches = [...text.matchAll(LABELLED_SECRET), ...text.matchAll(URL_PASSWORD)];
-  return matches.map(([whole, label = '']) => whole.slice(label.length));
+  const written = matches.map(([whole, label = '']) => whole.slice(label.length));
+  // A server that quotes a credential back has decoded it.
+  return [...new Set([...written, ...written.map((credential) => percentDecode(credential))])];
 }
 
 /** Knows every secret of a run, and takes them out of any text that leaves the process. */

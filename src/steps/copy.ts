@@ -63,8 +63,11 @@ export const copy = stepKind({
 
 function planOf(settings: z.output<typeof schema>, context: Context): CopyPlan {
   const { scope } = context;
+  const from = resolveFiles(settings.from, context);
+  // Before anything else can fail, so that a later delete spares what this copy never reached.
+  context.resources.transfers.ledger?.recordSelection(from);
   return {
-    from: resolveFiles(settings.from, context),
+    from,
     to: resolveFiles(settings.to, context),
     ifExists: settings.ifExists?.(scope) ?? 'update',
     ifMissing: settings.ifMissing?.(scope) ?? 'fail',

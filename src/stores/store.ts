@@ -26,6 +26,8 @@ export interface FileEntry {
   readonly labels?: Labels;
   /** The `origin` that this version was written with, if the store still knows it. */
   readonly origin?: string;
+  /** The name only points to the bytes, which can go away without it. */
+  readonly isLink?: boolean;
   /** Why the entry cannot be read, such as a link that leads out of the store. */
   readonly problem?: string;
 }
@@ -90,6 +92,14 @@ export interface Store {
   hash?(file: FileEntry, signal: AbortSignal): Promise<string>;
 }
 
+/** An Entra ID app that trusts the host's OIDC tokens. */
+export interface OidcIdentity {
+  readonly tenantId: string;
+  readonly clientId: string;
+  /** Asks the host for a new token each time. */
+  getAssertion(audience: string): Promise<string>;
+}
+
 /** What a run lends to each store that it opens. */
 export interface StoreContext {
   /** The connection's name, for messages. */
@@ -97,4 +107,5 @@ export interface StoreContext {
   readonly requests: Requests;
   readonly redactor: Redactor;
   readonly env: Readonly<Record<string, string | undefined>>;
+  readonly oidc?: OidcIdentity;
 }

@@ -21,7 +21,6 @@ export async function copyFiles(plan: CopyPlan, tally: Tally, transfers: Transfe
     );
   }
   const guard = new SinkGuard(plan, transfers.loopClaims);
-  transfers.ledger?.recordSelection(from);
 
   // Were one rival moved and another left, the next run would overwrite the first with the second.
   const everything = plan.flatten ? await selectInNameOrder(from, signal) : undefined;

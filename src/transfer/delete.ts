@@ -41,6 +41,7 @@ export async function deleteFiles(
 
   async function run({ path, entry }: Selected): Promise<Outcome> {
     checkFileName(store, path);
+    store.checkWritable?.(path, from.writtenFolder);
     const outcome = await untilSettled(async (again) => {
       const file = (!again && entry) || (await store.stat(path, signal));
       return file && remove(file);

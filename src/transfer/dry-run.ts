@@ -1,5 +1,6 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { PipelineError } from '../core/error.js';
+import { md5OfStream } from '../core/hash.js';
 import { folderOf } from '../stores/paths.js';
 import type { Content, FileEntry, ListOptions, Page, Store, WriteOptions } from '../stores/store.js';
 import { hashOf } from './proof.js';
@@ -37,8 +38,10 @@ class PretendStore implements Store {
     const hash = real.hash?.bind(real);
     this.hash =
       hash &&
-      (async (file, signal) =>
-        this.#pretended(file) ? ((await this.#pretended(file)?.hash(signal)) ?? '') : hash(file, signal));
+      (async (file, signal) => {
+        const pretended = this.#pretended(file);
+        return pretended ? ((await pretended.hash(signal)) ?? md5OfStream(pretended.read(signal))) : hash(file, signal);
+      });
   }
 
   address(path: string): string {
@@ -47,6 +50,10 @@ class PretendStore implements Store {
 
   nameProblem(path: string): string | undefined {
     return this.#real.nameProblem(path);
+  }
+
+  checkWritable(path: string, within: string): void {
+    this.#real.checkWritable?.(path, within);
   }
 
   async stat(path: string, signal: AbortSignal): Promise<FileEntry | undefined> {
@@ -83,7 +90,7 @@ class PretendStore implements Store {
 
   /** Reads the content to its end, because a fault in it would fail the real write. */
   async write(path: string, content: Content, options: WriteOptions): Promise<void> {
-    this.#real.checkWritable?.(path, options.within);
+    await this.#checkRoom(path, options);
     const hash = createHash('md5');
     const kept: Uint8Array[] = [];
     let size = 0;
@@ -111,12 +118,14 @@ class PretendStore implements Store {
   }
 
   async copyFrom(source: Store, file: FileEntry, path: string, options: WriteOptions): Promise<boolean> {
-    this.#real.checkWritable?.(path, options.within);
+    await this.#checkRoom(path, options);
     // The real source outlives a pretended move.
     const [store, pretended] = source instanceof PretendStore ? [source.#real, source.#pretended(file)] : [source];
+    // An upload leaves its hash on the blob.
+    const md5 = file.md5 ?? (this.remote ? await source.hash?.(file, options.signal) : undefined);
     this.#remember(
       path,
-      file,
+      { size: file.size, md5 },
       options,
       pretended ?? { read: (signal) => store.read(file, signal), hash: (signal) => hashOf({ store, file }, signal) },
     );
@@ -124,8 +133,24 @@ class PretendStore implements Store {
   }
 
   async delete({ path }: FileEntry): Promise<void> {
-    this.#real.checkWritable?.(path, folderOf(path));
     this.#change(path, undefined);
+  }
+
+  /** On a disk, a file and a folder cannot share a name. */
+  async #checkRoom(path: string, { within, signal }: WriteOptions): Promise<void> {
+    this.checkWritable(path, within);
+    if (this.remote) return;
+    const isWrittenInto = (folder: string): boolean => this.#run.folders.has(this.address(folder));
+    for (let folder = folderOf(path); folder !== '' && !isWrittenInto(folder); folder = folderOf(folder.slice(0, -1))) {
+      if (await this.#real.hasFolder(folder, signal)) break;
+      if (await this.stat(folder.slice(0, -1), signal)) {
+        throw new PipelineError('failed', 'A file has the name of one of the folders in this path.');
+      }
+    }
+    if (await this.stat(path, signal)) return;
+    if (isWrittenInto(`${path}/`) || (await this.#real.hasFolder(`${path}/`, signal))) {
+      throw new PipelineError('failed', 'A folder has this name.');
+    }
   }
 
   #remember(

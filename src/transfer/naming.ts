@@ -5,7 +5,7 @@ import { type CopyPlan, ontoItself } from './copy-file.js';
 import { checkFileName, isFolder } from './location.js';
 import { isRecursive, type Selected } from './select.js';
 
-type Route = Pick<CopyPlan, 'from' | 'to' | 'flatten'>;
+type Route = Pick<CopyPlan, 'from' | 'to' | 'flatten' | 'deleteSource'>;
 
 export function sinkPathOf({ to, flatten }: Route, { name }: Selected): string {
   return isFolder(to) ? to.path + (flatten ? baseNameOf(name) : name) : to.path;
@@ -41,6 +41,7 @@ export class SinkGuard {
     const { from, to } = this.#route;
     checkFileName(from.store, file.path);
     checkFileName(to.store, sinkPath);
+    if (this.#route.deleteSource) from.store.checkWritable?.(file.path, from.writtenFolder);
     if (sinkPath.includes('*') && !file.path.includes('*')) {
       throw new PipelineError(
         'refused',

@@ -22,7 +22,7 @@ export function originOf({ store, file }: StoredFile): string | undefined {
 
 /** True only with proof. Equal sizes and times prove nothing. */
 export async function holdsSameFile(source: StoredFile, sink: StoredFile, signal: AbortSignal): Promise<boolean> {
-  if (source.file.size !== sink.file.size || sink.file.problem) return false;
+  if (source.file.size !== sink.file.size || sink.file.problem || sink.file.isLink) return false;
   if (!keepsLabels(source.file.labels, sink.file.labels)) return false;
   const origin = originOf(source);
   if (source.file.size === 0 || (origin !== undefined && origin === sink.file.origin)) return true;
@@ -41,6 +41,8 @@ export function hashOf({ store, file }: StoredFile, signal: AbortSignal): Promis
 
 function keepsLabels(source: Labels | undefined, sink: Labels | undefined): boolean {
   if (!source || !sink) return true;
+  // A sink may have labels of its own, but not one that changes what its bytes mean.
+  if (sink.contentEncoding && !source.contentEncoding) return false;
   if (CONTENT_LABELS.some((label) => source[label] !== undefined && source[label] !== sink[label])) return false;
   const kept = sink.metadata ?? {};
   return Object.entries(source.metadata ?? {}).every(([name, value]) => kept[findKey(kept, name) ?? name] === value);

@@ -31,7 +31,7 @@ test('a secret that looks like the mask is found', () => {
 test('credentials are known by their shape', () => {
   const text = 'AccountKey=k==;x ?sv=1&sig=s%2B&sp=r postgres://me:word@db/shop';
   expect(knowing().redact(text)).toBe('AccountKey=***;x ?sv=1&sig=***&sp=r postgres://me:***@db/shop');
-  expect(credentialsIn(text)).toEqual(['k==', 's%2B', 'word']);
+  expect(credentialsIn(text)).toEqual(['k==', 's%2B', 'word', 's+']);
 });
 
 test('the host hears of each spelling once', () => {

@@ -45,8 +45,38 @@ describe.each([
 
   test('a name is either refused or kept exactly', async () => {
     const { storage, store } = await setUp({});
-    const ordinary = ['box/a b.csv', 'box/50%25 #1+&=;.csv', "box/it's é 店 🛒.csv", 'box/.hidden'];
-    const awkward = ['box/a\\b.csv', 'box/dot./a.csv', 'box/q?.csv', 'box/<&>".csv', 'box/end ', 'box/nul\0.csv'];
+    const ordinary = [
+      'box/a b.csv',
+      'box/50%25 #1+&=;.csv',
+      "box/it's é 店 🛒.csv",
+      'box/.hidden',
+      'box/promo%off.csv',
+      'box/a%20b.csv',
+      'box/a%2Fb.csv',
+      'box/ lead.csv',
+      'box/-rf',
+      'box/[a]{b}(c)$~^`!,@.csv',
+      'box/__proto__',
+      'box/e\u0301.csv',
+      `box/${'n'.repeat(255)}`,
+    ];
+    const awkward = [
+      'box/a\\b.csv',
+      'box/dot./a.csv',
+      'box/q?.csv',
+      'box/<&>".csv',
+      'box/end ',
+      'box/nul\0.csv',
+      'box/02:30.csv',
+      'box/*.csv',
+      'box/a|b',
+      'box/line\nbreak',
+      'box/tab\t.csv',
+      'box/half\ud800',
+      'box/CON',
+      'box/&amp;',
+      `box/${'n'.repeat(1025)}`,
+    ];
     const accepted = [...ordinary, ...awkward].filter((path) => store.nameProblem(path) === undefined);
     expect(accepted).toEqual(expect.arrayContaining(ordinary));
     expect(accepted).not.toContain('box/nul\0.csv');

@@ -104,7 +104,7 @@ export function resolveFiles(own: Location, context: Context): FileLocation {
   const folder = written.endsWith('/') || wildcard !== undefined || files !== undefined;
   return {
     store: context.resources.store(reader.connection),
-    path: checkedPath(reader.get('path') ?? '', folder),
+    path: checkedPath(reader.get('path') ?? '', written, folder),
     writtenFolder: folderOf(written.replace(/(^@|@\{).*/s, '')),
     wildcard: wildcard === undefined ? undefined : new Wildcard(wildcard, reader.get('caseSensitive') ?? false),
     files: (typeof files === 'string' ? parseList(files) : files)?.map(fileName),
@@ -113,14 +113,14 @@ export function resolveFiles(own: Location, context: Context): FileLocation {
   };
 }
 
-function checkedPath(path: string, folder: boolean): string {
-  const bare = folder ? path.replace(/\/$/, '') : path;
+function checkedPath(path: string, written: string, folder: boolean): string {
+  // A final slash that the pipeline did not write may be what a blank value left of "landing/@{item()}".
+  const bare = written.endsWith('/') ? path.replace(/\/$/, '') : path;
   const problem = segmentProblem(bare);
   if (!problem) return folder ? `${bare}/` : bare;
-  const advice =
-    !folder && path.endsWith('/')
-      ? ' A value is blank, or a folder lacks the final "/" in the pipeline\'s own text.'
-      : '';
+  const advice = bare.endsWith('/')
+    ? ' A value is blank, or ends in "/". Only the pipeline\'s own text may give a folder its final "/".'
+    : '';
   throw new PipelineError('refused', `The path "${path}" ${problem}.${advice}`);
 }
 

@@ -23,6 +23,7 @@ class LocalFile implements FileEntry {
   readonly modified: number;
   readonly created: number;
   readonly problem: string | undefined;
+  isLink = false;
   readonly #location: string;
 
   constructor(path: string, location: string, stats: Stats, problem?: string) {
@@ -108,7 +109,7 @@ export class LocalStore implements Store {
 
   checkWritable(path: string, within: string): void {
     if (!isInside(this.#realFolder(folderOf(path)), this.#realFolder(within))) {
-      throw new PipelineError('refused', 'A link in this path leads out of the sink folder.');
+      throw new PipelineError('refused', 'A link in this path leads out of the folder that the step names.');
     }
   }
 
@@ -177,7 +178,9 @@ export class LocalStore implements Store {
     if (own !== stats && !isInside(realPathOf(location), this.#realFolder(''))) {
       return refused("This is a link that leads out of the connection's folder.");
     }
-    return new LocalFile(path, location, stats);
+    const file = new LocalFile(path, location, stats);
+    file.isLink = own !== stats;
+    return file;
   }
 }
 
