@@ -22,6 +22,12 @@ inputs:
     description: When true, reads and decides as a real run would, but changes nothing.
   report:
     description: Where to write the JSON report. By default, a new file in the runner's temporary folder.
+  azure-client-id:
+    description: >-
+      The Entra ID app to sign in as, by GitHub OIDC, for connections without a key or a SAS. The job needs
+      "permissions: id-token: write".
+  azure-tenant-id:
+    description: The tenant of that app.
 
 outputs:
   status:

@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
-import { getInput } from '@actions/core';
+import { getIDToken, getInput } from '@actions/core';
 import { invalidInput } from '../core/error.js';
 import { parseGivenMap, withStorage } from '../engine/given.js';
 import type { Given, RunRequest } from '../engine/request.js';
 
-type Inputs = Pick<RunRequest, 'file' | 'connections' | 'parameters' | 'dispatchInputs' | 'files' | 'dryRun'>;
+type Inputs = Pick<RunRequest, 'file' | 'connections' | 'parameters' | 'dispatchInputs' | 'files' | 'dryRun' | 'oidc'>;
 
 export function readInputs(): Inputs {
   const file = getInput('pipeline');
@@ -19,6 +19,7 @@ export function readInputs(): Inputs {
     dispatchInputs: readDispatchInputs(),
     files: readInput('files'),
     dryRun: readFlag('dry-run'),
+    oidc: readOidc(),
   };
 }
 
@@ -36,6 +37,14 @@ export function readFlag(name: string): boolean {
   const word = getInput(name).toLowerCase();
   if (['', 'true', 'false'].includes(word)) return word === 'true';
   throw invalidInput([{ place: inputPlace(name), message: `It must be true or false, not "${getInput(name)}".` }]);
+}
+
+function readOidc(): RunRequest['oidc'] {
+  const [clientId, tenantId] = [getInput('azure-client-id'), getInput('azure-tenant-id')];
+  if (clientId && tenantId) return { clientId, tenantId, getAssertion: getIDToken };
+  if (!clientId && !tenantId) return undefined;
+  const place = inputPlace(clientId ? 'azure-tenant-id' : 'azure-client-id');
+  throw invalidInput([{ place, message: 'It is empty. OIDC needs both azure-client-id and azure-tenant-id.' }]);
 }
 
 function readMap(name: string): Map<string, Given> {

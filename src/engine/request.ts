@@ -1,5 +1,6 @@
 import type { Listener } from '../core/events.js';
 import type { Redactor } from '../core/redactor.js';
+import type { OidcIdentity } from '../stores/store.js';
 
 /** Text from outside the pipeline file, with the flag or input that gave it, for messages. */
 export interface Given {
@@ -19,6 +20,7 @@ export interface RunRequest {
   readonly files?: Given;
   readonly dryRun: boolean;
   readonly env: Readonly<Record<string, string | undefined>>;
+  readonly oidc?: OidcIdentity;
   readonly redactor: Redactor;
   /** Abort it with a `cancelled` PipelineError to cancel the run. */
   readonly signal: AbortSignal;

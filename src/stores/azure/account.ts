@@ -31,6 +31,8 @@ export function parseAccount(value: string): Account {
   const account = accountAt(url);
   const key = settings.get('accountkey');
   const sas = settings.get('sharedaccesssignature')?.replace(/^\?/, '');
+  // A secret that was left unset must not turn into a sign-in as someone else.
+  if (key === '' || sas === '') throw malformed(`has an empty ${key === '' ? 'AccountKey' : 'SharedAccessSignature'}`);
   if (key && !accountName) throw malformed('has an AccountKey but no AccountName');
   if (key && accountName) return { endpoint: account.endpoint, key: { accountName, value: key } };
   return sas ? { ...account, sas } : account;
@@ -49,11 +51,12 @@ export function identityOf({ endpoint }: Account): string {
 function accountAt(url: string): Account {
   if (!URL.canParse(url)) throw malformed('has an address that is not a URL');
   const endpoint = new URL(url);
+  if (!/^https?:$/.test(endpoint.protocol)) throw malformed('has an address that does not start with https://');
   const sas = endpoint.search.slice(1);
   endpoint.search = '';
   // Both hosts serve the same data, and only the blob one speaks this protocol.
-  endpoint.hostname = endpoint.hostname.replace('.dfs.core.', '.blob.core.');
-  if (endpoint.hostname.includes('.blob.core.') && endpoint.pathname !== '/') {
+  endpoint.hostname = endpoint.hostname.replace(/\.dfs\.(?=core\.|storage\.azure\.net$)/, '.blob.');
+  if (/\.blob\.(core\.|storage\.azure\.net$)/.test(endpoint.hostname) && endpoint.pathname !== '/') {
     throw malformed('names a container. Leave that out of the address, and start each path with it');
   }
   return sas ? { endpoint, sas } : { endpoint };

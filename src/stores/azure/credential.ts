@@ -1,6 +1,8 @@
 import { createHttpHeaders, type PipelineRequest, type PipelineResponse } from '@azure/core-rest-pipeline';
 import { StorageSharedKeyCredential, storageSharedKeyCredentialPolicy } from '@azure/storage-common';
+import { PipelineError } from '../../core/error.js';
 import type { Redactor } from '../../core/redactor.js';
+import type { Tokens } from './tokens.js';
 
 /** Not the SDK's newest, so that every cloud and emulator knows it. It has all that this store uses. */
 export const API_VERSION = '2023-11-03';
@@ -26,11 +28,27 @@ export interface Credential {
 }
 
 export function sasCredential(sas: string): Credential {
+  // Azure would take the requests as anonymous, and may then answer that every file is missing.
+  if (!new URLSearchParams(sas).get('sig')) {
+    throw new PipelineError('invalid', "The Azure connection's SAS has no signature. In a shell, put it in quotes.");
+  }
   return {
     advice: 'Check that the SAS is complete, has not expired, and covers this container.',
     sas,
     sign: async () => {},
     grantRead: async () => ({ sas }),
+  };
+}
+
+export function entraCredential(tokens: Tokens): Credential {
+  const bearer = async (signal: AbortSignal): Promise<string> => `Bearer ${await tokens.current(signal)}`;
+  return {
+    advice: "Check that the identity signed in to the storage account's own tenant.",
+    async sign(_method, _url, headers, signal) {
+      headers.authorization = await bearer(signal);
+      headers['x-ms-date'] = new Date().toUTCString();
+    },
+    grantRead: async (_container, signal) => ({ authorization: await bearer(signal) }),
   };
 }
 

@@ -1,18 +1,30 @@
 import { PipelineError } from '../../core/error.js';
+import type { Requests } from '../../core/requests.js';
 import type { Store, StoreContext } from '../store.js';
-import { type Account, identityOf, parseAccount } from './account.js';
-import { type Credential, keyCredential, sasCredential } from './credential.js';
+import { type Account, identityOf, isLoopback, parseAccount } from './account.js';
+import { type Credential, entraCredential, keyCredential, sasCredential } from './credential.js';
 import { BlobService } from './service.js';
+import { chooseSignIn } from './sign-in.js';
 import { AzureStore } from './store.js';
+import { Tokens } from './tokens.js';
+
+/** One token is good for every account, so the connections of a run share it. */
+const tokensByRun = new WeakMap<Requests, Tokens>();
 
 export async function openAzureStore(value: string, context: StoreContext): Promise<Store> {
   const account = parseAccount(value);
-  const credential = await credentialFor(account, context);
+  const credential = credentialFor(account, context);
   return new AzureStore(identityOf(account), new BlobService(account.endpoint, credential, context));
 }
 
-async function credentialFor({ key, sas }: Account, context: StoreContext): Promise<Credential> {
+function credentialFor({ endpoint, key, sas }: Account, context: StoreContext): Credential {
   if (key) return keyCredential(key.accountName, key.value, context.redactor);
   if (sas) return sasCredential(sas);
-  throw new PipelineError('invalid', 'The Azure connection has neither a key nor a SAS.');
+  if (endpoint.protocol !== 'https:' && !isLoopback(endpoint)) {
+    const message = 'The Azure connection has no key or SAS, so it signs in, and a token is sent only over https.';
+    throw new PipelineError('invalid', message);
+  }
+  const tokens = tokensByRun.get(context.requests) ?? new Tokens(chooseSignIn(context));
+  tokensByRun.set(context.requests, tokens);
+  return entraCredential(tokens);
 }

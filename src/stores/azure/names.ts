@@ -2,6 +2,7 @@ import { containerOf } from './service.js';
 
 const CONTAINER = /^(?=.{3,63}$)[a-z0-9]+(-[a-z0-9]+)*$|^\$(root|web|logs)$/;
 const LONGEST_NAME = 1024;
+const MOST_SEGMENTS = 254;
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are the characters that Azure refuses
 const CONTROL_CHARACTER = /[\u0000-\u001f\u007f]/;
@@ -20,5 +21,6 @@ export function blobNameProblem(path: string): string | undefined {
   if (/\.(\/|$)/.test(name)) return 'Azure would drop the dot that ends this name or one of its folders.';
   if (CONTROL_CHARACTER.test(name) || !name.isWellFormed()) return 'Azure refuses control characters in a name.';
   if (name.length > LONGEST_NAME) return `Azure refuses a name of more than ${LONGEST_NAME} characters.`;
+  if (name.split('/').length > MOST_SEGMENTS) return `Azure refuses a name of more than ${MOST_SEGMENTS} levels.`;
   return containerProblem(path);
 }

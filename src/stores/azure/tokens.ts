@@ -1,0 +1,78 @@
+import type { AccessToken } from '@azure/identity';
+import { onAbort } from '../../core/abort.js';
+import type { PipelineError } from '../../core/error.js';
+import { SIGN_IN_LIMIT_MS, type SignIn } from './sign-in.js';
+
+const RENEWAL_MARGIN_MS = 5 * 60_000;
+/** Long enough for the files that are queued behind a failed sign-in to share its answer. */
+const PAUSE_AFTER_FAILURE_MS = 3000;
+
+interface Renewal {
+  readonly done: Promise<void>;
+  readonly controller: AbortController;
+  waiting: number;
+}
+
+/** Holds one access token for all requests, and renews it before it expires. */
+export class Tokens {
+  readonly #signIn: SignIn;
+  #held: AccessToken | undefined;
+  #failure: PipelineError | undefined;
+  #renewAt = 0;
+  #renewal: Renewal | undefined;
+
+  constructor(signIn: SignIn) {
+    this.#signIn = signIn;
+  }
+
+  async current(signal: AbortSignal): Promise<string> {
+    if (Date.now() >= this.#renewAt) await this.#joinRenewal(signal);
+    // A renewal that fails does no harm while the old token lasts.
+    if (this.#held && (!this.#failure || Date.now() < this.#held.expiresOnTimestamp)) return this.#held.token;
+    throw this.#failure;
+  }
+
+  /** A request that is cancelled leaves at once, and the last to leave ends the renewal. */
+  async #joinRenewal(signal: AbortSignal): Promise<void> {
+    signal.throwIfAborted();
+    this.#renewal ??= this.#startRenewal();
+    const renewal = this.#renewal;
+    renewal.waiting++;
+    try {
+      await untilAborted(renewal.done, signal);
+    } finally {
+      if (--renewal.waiting === 0) renewal.controller.abort();
+      if (this.#renewal === renewal && renewal.controller.signal.aborted) this.#renewal = undefined;
+    }
+  }
+
+  #startRenewal(): Renewal {
+    const controller = new AbortController();
+    return { controller, waiting: 0, done: this.#renew(controller) };
+  }
+
+  async #renew(controller: AbortController): Promise<void> {
+    const { signal } = controller;
+    const silence = new Error(`No answer came within ${SIGN_IN_LIMIT_MS / 1000} s.`);
+    const timer = setTimeout(() => controller.abort(silence), SIGN_IN_LIMIT_MS);
+    try {
+      this.#held = await untilAborted(this.#signIn.getToken(signal), signal);
+      this.#failure = undefined;
+      const expiry = this.#held.expiresOnTimestamp;
+      this.#renewAt = expiry - Math.min(RENEWAL_MARGIN_MS, (expiry - Date.now()) / 2);
+    } catch (error) {
+      if (signal.aborted && signal.reason !== silence) return;
+      this.#failure = this.#signIn.failure(error);
+      this.#renewAt = Date.now() + PAUSE_AFTER_FAILURE_MS;
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+}
+
+function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const stopListening = onAbort(signal, () => reject(signal.reason));
+    work.then(resolve, reject).finally(stopListening);
+  });
+}
