@@ -7,7 +7,7 @@ import { folderOf } from '../../stores/paths.js';
 import type { Store } from '../../stores/store.js';
 import { type FileLocation, segmentProblem } from '../../transfer/location.js';
 import { Wildcard } from '../../transfer/wildcard.js';
-import { setting } from './setting.js';
+import { compile, setting } from './setting.js';
 import { flag, keys, listOrText, name, text, timestamp, valueMap } from './types.js';
 
 export const DEFAULT_CONNECTION = 'storage';
@@ -104,7 +104,7 @@ export function resolveFiles(own: Location, context: Context): FileLocation {
   const folder = written.endsWith('/') || wildcard !== undefined || files !== undefined;
   return {
     store: context.resources.store(reader.connection),
-    path: checkedPath(reader.get('path') ?? '', written, folder),
+    path: checkedPath(reader.get('path') ?? '', written, folder, context.scope),
     writtenFolder: folderOf(written.replace(/(^@|@\{).*/s, '')),
     wildcard: wildcard === undefined ? undefined : new Wildcard(wildcard, reader.get('caseSensitive') ?? false),
     files: (typeof files === 'string' ? parseList(files) : files)?.map(fileName),
@@ -113,15 +113,22 @@ export function resolveFiles(own: Location, context: Context): FileLocation {
   };
 }
 
-function checkedPath(path: string, written: string, folder: boolean): string {
+function checkedPath(path: string, written: string, folder: boolean, scope: Scope): string {
   // A final slash that the pipeline did not write may be what a blank value left of "landing/@{item()}".
-  const bare = written.endsWith('/') ? path.replace(/\/$/, '') : path;
+  const meant = folder && path.endsWith('/') && (written.endsWith('/') || endsInGivenSlash(written, scope));
+  const bare = meant ? path.slice(0, -1) : path;
   const problem = segmentProblem(bare);
   if (!problem) return folder ? `${bare}/` : bare;
   const advice = bare.endsWith('/')
     ? ' A value is blank, or ends in "/". Only the pipeline\'s own text may give a folder its final "/".'
     : '';
   throw new PipelineError('refused', `The path "${path}" ${problem}.${advice}`);
+}
+
+/** Whether the path ends in a parameter or an item that itself ends in a slash. */
+function endsInGivenSlash(written: string, scope: Scope): boolean {
+  const read = /(?:^@|@\{)((?:pipeline|item)\(\)[.\w]*)\}?$/.exec(written)?.[1];
+  return read !== undefined && String(compile(`@${read}`)(scope)).endsWith('/');
 }
 
 function fileName(value: Value): string {
