@@ -10,6 +10,8 @@ const LONGEST_DELAY_MS = 15_000;
 const LONGEST_RETRY_AFTER_MS = 120_000;
 /** An endpoint that has never answered is probably misspelled or blocked, so it gets little patience. */
 const FIRST_CONTACT_MS = 2500;
+/** When this many requests in a row run out of tries, the fault is the endpoint's, and no further file should wait. */
+const MOST_GIVEN_UP = 8;
 
 const SMALLEST_WINDOW = 32;
 /** A few busy answers are noise; more than this share of a window means that the account is throttling. */
@@ -27,6 +29,8 @@ export class Requests {
   readonly concurrency: number;
   readonly #budget: Budget;
   readonly #answered = new Set<string>();
+  /** By endpoint, since it last served a request. */
+  readonly #givenUp = new Map<string, number>();
   #window = { answers: 0, throttled: 0 };
 
   constructor(concurrency: number) {
@@ -48,6 +52,7 @@ export class Requests {
           attempt({ repeated: tries > 1, firstContact: !this.#answered.has(endpoint) }),
         );
         this.#recordAnswer(endpoint, false);
+        this.#givenUp.delete(endpoint);
         return result;
       } catch (error) {
         signal.throwIfAborted();
@@ -57,10 +62,21 @@ export class Requests {
         firstFailure ??= started;
         const hopeless = !this.#answered.has(endpoint) && performance.now() - firstFailure > FIRST_CONTACT_MS;
         if (error.kind === 'timeout') stalls++;
-        if (hopeless || tries === MOST_TRIES || stalls === MOST_STALLS) throw exhausted(error, tries);
+        if (hopeless || tries === MOST_TRIES || stalls === MOST_STALLS) throw this.#giveUp(endpoint, error, tries);
         await sleep(delayAfter(tries, error), signal);
       }
     }
+  }
+
+  /** The error is no longer retryable, so that nothing above multiplies the tries. */
+  #giveUp(endpoint: string, error: PipelineError, tries: number): PipelineError {
+    const details = { ...error.context, cause: error };
+    if (error.fatal) return new PipelineError(error.kind, error.message, details);
+    const givenUp = (this.#givenUp.get(endpoint) ?? 0) + 1;
+    this.#givenUp.set(endpoint, givenUp);
+    return givenUp < MOST_GIVEN_UP
+      ? new PipelineError(error.kind, `${error.message} Gave up after ${tries} tries.`, details)
+      : new PipelineError('unreachable', `${endpoint} has stopped serving requests. ${error.message}`, details);
   }
 
   #recordAnswer(endpoint: string, throttled: boolean): void {
@@ -79,10 +95,4 @@ function delayAfter(tries: number, error: PipelineError): number {
   const ceiling = Math.min(LONGEST_DELAY_MS, FIRST_DELAY_MS * 2 ** (tries - 1));
   const asked = Math.min(LONGEST_RETRY_AFTER_MS, error.context.retryAfterMs ?? 0);
   return asked + ceiling * (0.25 + 0.75 * Math.random());
-}
-
-/** No longer retryable, so that nothing above multiplies the tries. */
-function exhausted(error: PipelineError, tries: number): PipelineError {
-  const message = error.fatal ? error.message : `${error.message} Gave up after ${tries} tries.`;
-  return new PipelineError(error.kind, message, { ...error.context, cause: error });
 }

@@ -88,7 +88,9 @@ export function statuses({ report }: RunResult): Record<string, string> {
 }
 
 function readReport(path: string): Report | undefined {
-  return existsSync(path) ? JSON.parse(readFileSync(path, 'utf8')) : undefined;
+  // A killed run leaves it empty.
+  const text = existsSync(path) ? readFileSync(path, 'utf8') : '';
+  return text ? JSON.parse(text) : undefined;
 }
 
 /** The runner sets a variable for every input of action.yml, given or not. A default that is an expression is empty. */

@@ -4,7 +4,7 @@ import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { fingerprint } from '../../core/hash.js';
 
-const TEMPORARY = /^\.freshmart-([0-9a-f]{8})-(\d+)-[0-9a-f]+\.tmp$/;
+const TEMPORARY = /^\.freshmart-([0-9a-f]{8})-(\d+)-([0-9a-f]+)\.tmp$/;
 const HOST = fingerprint([hostname()]).slice(0, 8);
 const RUN = randomBytes(4).toString('hex');
 /** Another machine's process cannot be asked whether it lives, but a live write touches its file far more often. */
@@ -23,15 +23,18 @@ export function temporaryName(): string {
 
 export function removeAbandoned(folder: string): void {
   for (const name of readdirSync(folder)) {
-    const [, host, pid] = TEMPORARY.exec(name) ?? [];
+    const [, host, pid, serial = ''] = TEMPORARY.exec(name) ?? [];
     if (!host) continue;
     const file = join(folder, name);
     const idleMs = Date.now() - (statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0);
-    if (idleMs > ABANDONED_AFTER_MS || (host === HOST && !isRunning(Number(pid)))) rmSync(file, { force: true });
+    if (idleMs > ABANDONED_AFTER_MS || (host === HOST && !isRunning(Number(pid), serial)))
+      rmSync(file, { force: true });
   }
 }
 
-function isRunning(pid: number): boolean {
+function isRunning(pid: number, serial: string): boolean {
+  // In a container that is started again, each run has the id of the one before.
+  if (pid === process.pid) return serial.startsWith(RUN);
   try {
     return process.kill(pid, 0);
   } catch (error) {
