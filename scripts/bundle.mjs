@@ -27,6 +27,8 @@ async function bundle(stage) {
     // The `main` of jsonc-parser is a UMD file whose requires cannot be followed.
     mainFields: ['module', 'main'],
   }).finally(() => process.chdir(root));
+  // Only the identity library's browser sign-in would run this script, and nothing here uses that.
+  delete assets['xdg-open'];
   const files = [['index.js', code], ...Object.entries(assets).map(([name, { source }]) => [name, source])];
   for (const [, source] of files) {
     // ncc leaves an import that it cannot resolve to fail at run time.

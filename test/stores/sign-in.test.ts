@@ -83,13 +83,14 @@ steps:
   expect(cloud.exchanges).toHaveLength(1);
 });
 
-test('a wrong secret is tried once, reported once, and not repeated', async () => {
+test('a wrong secret is tried once, fails one file, stops the rest, and is never shown', async () => {
   const result = await runCli({ ...APP, AZURE_CLIENT_SECRET: 'an~old~secret' });
   expect(result.code).toBe(1);
   expect(cloud.exchanges).toHaveLength(1);
-  expect((result.stdout + result.stderr).match(/Cannot sign in.*/g)).toEqual([
-    expect.stringMatching(/Check AZURE_TENANT_ID.*AADSTS7000215/),
+  expect(result.report?.files.filter(({ status }) => status !== 'notRun')).toMatchObject([
+    { status: 'failed', error: expect.stringMatching(/Check AZURE_TENANT_ID.*Cause: AADSTS7000215/) },
   ]);
+  expect(result.stdout.match(/Cannot sign in/g)).toHaveLength(1);
   expect(shown(result)).not.toContain('an~old~secret');
 });
 
