@@ -9,6 +9,7 @@ import type { Transfers } from './state.js';
 
 /** After a cancellation the listing goes on for this long, so that the report can name the files that were left. */
 const LISTING_GRACE_MS = 2000;
+const PARTLY_LISTED = 'The listing was cut short, so this folder may hold files that have no row.';
 
 export type Outcome = Omit<FileRow, 'source' | 'sink' | 'durationMs'>;
 
@@ -78,15 +79,19 @@ export async function processFiles(
 
   async function* announced(): AsyncGenerator<readonly Selected[]> {
     const listing = task.selection || namedFiles(task.from) ? undefined : lingering(signal);
+    let partlyListed = false;
     try {
       for await (const page of task.selection ?? selectFiles(task.from, listing?.signal ?? signal)) {
         progress.expectFiles(page.length);
         task.onPage?.(page.length);
+        partlyListed ||= page.length > 0;
         yield page;
-        if (fatal) return;
+        if (fatal && listing) return;
       }
+      partlyListed = false;
     } finally {
       listing?.release();
+      if (partlyListed) abandonFiles({ from: task.from }, progress, PARTLY_LISTED);
     }
   }
 

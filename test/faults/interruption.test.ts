@@ -101,3 +101,16 @@ testSignal('a download that is cancelled halfway keeps the old sink and removes 
   expect([result.code, rows(result)]).toEqual([130, ['large.csv notRun']]);
   expect(await sink.hashes()).toEqual(hashesOf({ 'large.csv': 5 }));
 });
+
+testSignal('a cancelled run says so when it could not list every file', async () => {
+  const { run } = await newRoute(DOWNLOAD, smallFiles(50));
+  await simulator.config({ pageSize: 10, silentAfter: 1 });
+  const result = await run(
+    copyFolder(),
+    signalWhen('SIGINT', async () => (await simulator.stats()).requests > 2),
+  );
+  expect([result.code, result.report?.files.length]).toEqual([130, 11]);
+  expect(result.report?.files).toContainEqual(
+    expect.objectContaining({ source: 'landing/', status: 'notRun', reason: expect.stringContaining('cut short') }),
+  );
+});
