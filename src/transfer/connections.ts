@@ -8,7 +8,10 @@ export type Connection = Store;
 
 const KINDS = [
   ['azure', /(^|;)\s*(AccountName|BlobEndpoint|UseDevelopmentStorage)\s*=/i],
-  ['azure', /^https:\/\/[^/?]+\.(blob|dfs)\.core\.(windows\.net|usgovcloudapi\.net|chinacloudapi\.cn)([:/?]|$)/i],
+  [
+    'azure',
+    /^https:\/\/[^/?]+\.(blob|dfs)\.(core\.(windows\.net|usgovcloudapi\.net|chinacloudapi\.cn)|storage\.azure\.net)([:/?]|$)/i,
+  ],
   // An emulator's account is the one segment of its path.
   ['azure', /^https?:\/\/(127\.[\d.]+|localhost|\[::1\]):\d+\/[a-z0-9]+\/?\?(?=.*\bsig=)(?=.*\bsv=)/],
   ['folder', /^(\.{0,2}[/\\]|[a-z]:[/\\])|^(?!.*:\/\/)[^=;]+$/i],
