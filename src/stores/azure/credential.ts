@@ -1,4 +1,5 @@
 import { createHttpHeaders, type PipelineRequest, type PipelineResponse } from '@azure/core-rest-pipeline';
+import { ContainerSASPermissions, generateBlobSASQueryParameters } from '@azure/storage-blob';
 import { StorageSharedKeyCredential, storageSharedKeyCredentialPolicy } from '@azure/storage-common';
 import { PipelineError } from '../../core/error.js';
 import type { Redactor } from '../../core/redactor.js';
@@ -55,11 +56,9 @@ export function entraCredential(tokens: Tokens): Credential {
 export function keyCredential(accountName: string, key: string, redactor: Redactor): Credential {
   const sharedKey = new StorageSharedKeyCredential(accountName, key);
   const policy = storageSharedKeyCredentialPolicy({ accountName, accountKey: Buffer.from(key, 'base64') });
-  const grants = new Map<string, { sas: Promise<string>; renewAt: number }>();
+  const grants = new Map<string, { sas: string; renewAt: number }>();
 
-  async function mint(containerName: string, now: number): Promise<string> {
-    // The SDK is large and cannot be tree-shaken, and a run that copies nothing inside Azure never needs it.
-    const { ContainerSASPermissions, generateBlobSASQueryParameters } = await import('@azure/storage-blob');
+  function mint(containerName: string, now: number): string {
     const values = {
       containerName,
       version: API_VERSION,
@@ -88,7 +87,7 @@ export function keyCredential(accountName: string, key: string, redactor: Redact
         grant = { sas: mint(container, now), renewAt: now + GRANT_LIFETIME - 2 * CLOCK_SKEW };
         grants.set(container, grant);
       }
-      return { sas: await grant.sas };
+      return grant;
     },
   };
 }
