@@ -1,22 +1,41 @@
 // Times the bundled CLI and action beside the peers that are on the PATH, and checks every result.
-// Usage: npm run bench -- [--only NAME,NAME] [--runs 3] [--scale 1]
+// Usage: npm run bench -- [--only NAME,NAME] [--runs 3] [--scale 1] [--seed 1]
+// Blob storage is test/simulator, under the network model in places.ts, not Azure. Peak memory needs GNU time.
+// The workloads of STORAGE_AT_SCALE run only when --only names them. FRESHMART_DIST names a bundle other than dist/.
 import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { type Measurement, measure, productRacers } from './measure.js';
-import type { Race, Workloads } from './workload.js';
+import type { Race, Setting, Workloads } from './workload.js';
 import { LANGUAGE } from './workloads/language.js';
+import { STORAGE, STORAGE_AT_SCALE } from './workloads/storage.js';
 
-const WORKLOADS: Workloads = { ...LANGUAGE };
+const DEFAULT_SET: Workloads = { ...STORAGE, ...LANGUAGE };
+const WORKLOADS: Workloads = { ...DEFAULT_SET, ...STORAGE_AT_SCALE };
 
 const { values: flags } = parseArgs({
   options: {
     only: { type: 'string' },
     runs: { type: 'string', default: '3' },
     scale: { type: 'string', default: '1' },
+    seed: { type: 'string', default: '1' },
   },
 });
+
+function settingIn(folder: string): Setting {
+  const seed = Number(flags.seed);
+  let state = seed;
+  return {
+    folder,
+    seed,
+    scaled: (count) => Math.ceil(count * Number(flags.scale)),
+    random(below) {
+      state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
+      return Math.floor((state / 2 ** 32) * below);
+    },
+  };
+}
 
 function isOnPath(program: string): boolean {
   return (process.env.PATH ?? '').split(delimiter).some((folder) => existsSync(join(folder, program)));
@@ -44,11 +63,11 @@ function row(name: string, results: Map<string, Measurement>): string {
 }
 
 console.info('| Workload | CLI | Action | Fastest peer | Ratio |\n| --- | --- | --- | --- | --- |');
-for (const name of flags.only?.split(',') ?? Object.keys(WORKLOADS)) {
+for (const name of flags.only?.split(',') ?? Object.keys(DEFAULT_SET)) {
   const prepare = WORKLOADS[name];
   if (!prepare) throw new Error(`Unknown workload "${name}". There are: ${Object.keys(WORKLOADS).join(', ')}.`);
   const folder = mkdtempSync(join(tmpdir(), 'freshmart-bench-'));
-  const race = await prepare({ folder, scaled: (count) => Math.round(count * Number(flags.scale)) });
+  const race = await prepare(settingIn(folder));
   try {
     console.info(row(name, await medians(race, folder)));
   } catch (error) {

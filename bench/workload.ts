@@ -16,6 +16,9 @@ export interface Setting {
   readonly folder: string;
   /** Multiplies a workload's size by `--scale`. */
   scaled(count: number): number;
+  readonly seed: number;
+  /** A whole number from 0 up to, but not including, `below`. The same `--seed` gives the same numbers. */
+  random(below: number): number;
 }
 
 export type Workloads = Readonly<Record<string, (setting: Setting) => Promise<Race> | Race>>;

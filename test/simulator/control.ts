@@ -1,6 +1,6 @@
 import { Conditions, type Config, type Stats } from './conditions.js';
 import { Container, containers } from './container.js';
-import { md5 } from './parts.js';
+import { inPieces, md5 } from './parts.js';
 import type { Fields } from './protocol.js';
 
 export interface SeedBlob {
@@ -48,7 +48,7 @@ export const control = {
     containers.set(container, target);
     for (const { name, text = '', base64, size, properties, metadata, modified, noMd5 } of blobs) {
       const given = base64 === undefined ? Buffer.from(text) : Buffer.from(base64, 'base64');
-      const parts = [size === undefined ? given : Buffer.alloc(size, `${name},1,299.00\n`)];
+      const parts = inPieces(size === undefined ? given : Buffer.alloc(size, `${name},1,299.00\n`));
       const hash = noMd5 ? undefined : md5(parts);
       target.put(name, { parts, hash, properties, metadata }, new Date(modified ?? Date.now()));
     }

@@ -5,6 +5,12 @@ export type Parts = readonly Buffer[];
 
 export const MiB = 2 ** 20;
 
+/** A hash takes less than 2 GiB at a time. */
+export function inPieces(bytes: Buffer): Parts {
+  const most = 1024 * MiB;
+  return bytes.length > most ? [bytes.subarray(0, most), ...inPieces(bytes.subarray(most))] : [bytes];
+}
+
 export function md5(parts: Parts): string {
   return parts.reduce((hash, part) => hash.update(part), createHash('md5')).digest('base64');
 }
