@@ -3,8 +3,7 @@ description: Run an Azure Data Factory pipeline, written as a short YAML file, o
 
 inputs:
   pipeline:
-    description: The path of the pipeline file.
-    required: true
+    description: The path of the pipeline file. Required, unless "merge-reports" is given.
   storage:
     description: >-
       The default connection: an Azure connection string, an account URL or a folder. Overrides the pipeline file.
@@ -20,6 +19,13 @@ inputs:
       array parameter. Empty means not given.
   dry-run:
     description: When true, reads and decides as a real run would, but changes nothing.
+  shard:
+    description: >-
+      K/N, such as 2/4. This job takes that share of the step that has "shard: true".
+  merge-reports:
+    description: >-
+      In place of "pipeline", a glob of the shards' reports. Gives one report, summary and set of outputs, and fails
+      unless every shard is there and succeeded.
   report:
     description: Where to write the JSON report. By default, a new file in the runner's temporary folder.
   azure-client-id:
@@ -41,7 +47,9 @@ outputs:
   bytes-copied:
     description: The size in bytes of the files copied or moved.
   failed-items:
-    description: The failed and not-run items of the loop that "files" feeds, as a JSON array that "files" accepts.
+    description: >-
+      The failed and not-run items of the loop that "files" feeds, as a JSON array that "files" accepts. When the list
+      cannot be given whole, it is a note that "files" refuses.
   report:
     description: The path of the JSON report.
 

@@ -4,7 +4,10 @@ import { invalidInput } from '../core/error.js';
 import { parseGivenMap, withStorage } from '../engine/given.js';
 import type { Given, RunRequest } from '../engine/request.js';
 
-type Inputs = Pick<RunRequest, 'file' | 'connections' | 'parameters' | 'dispatchInputs' | 'files' | 'dryRun' | 'oidc'>;
+type Inputs = Pick<
+  RunRequest,
+  'file' | 'connections' | 'parameters' | 'dispatchInputs' | 'files' | 'shard' | 'dryRun' | 'oidc'
+>;
 
 export function readInputs(): Inputs {
   const file = getInput('pipeline');
@@ -12,12 +15,17 @@ export function readInputs(): Inputs {
     const message = 'It is required. Give the path of a pipeline file, such as pipelines/store-sales.yml.';
     throw invalidInput([{ place: inputPlace('pipeline'), message }]);
   }
+  if (getInput('merge-reports') !== '') {
+    const message = 'It takes the place of "pipeline". Keep one.';
+    throw invalidInput([{ place: inputPlace('merge-reports'), message }]);
+  }
   return {
     file,
     connections: withStorage(readMap('connections'), readInput('storage')),
     parameters: readMap('parameters'),
     dispatchInputs: readDispatchInputs(),
     files: readInput('files'),
+    shard: readInput('shard'),
     dryRun: readFlag('dry-run'),
     oidc: readOidc(),
   };

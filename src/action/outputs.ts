@@ -1,13 +1,29 @@
-import { setOutput } from '@actions/core';
+import { setOutput, warning } from '@actions/core';
 import { toJson } from '../core/json.js';
+import { INCOMPLETE_LIST } from '../core/list-text.js';
 import type { Report } from '../report/report.js';
 
-export function setOutputs({ status, totals, failedItems }: Report, reportPath = ''): void {
+/** A job's outputs may take 1 MB in all, at two bytes a character. This leaves half to its other outputs. */
+const LONGEST_LIST = 250_000;
+
+export function setOutputs(report: Report, reportPath = ''): void {
+  const { status, totals } = report;
   setOutput('status', status);
   setOutput('files-copied', totals.copied + totals.moved);
   setOutput('files-unchanged', totals.unchanged);
   setOutput('files-failed', totals.failed);
   setOutput('bytes-copied', totals.bytesCopied);
-  setOutput('failed-items', toJson(failedItems));
+  setOutput('failed-items', failedItemsOutput(report));
   setOutput('report', reportPath);
+}
+
+/** The whole list, or else text that `files` refuses: a re-run of part of it would end green with work undone. */
+function failedItemsOutput({ failedItems, incomplete }: Report): string {
+  const list = toJson(failedItems);
+  if (!incomplete && list.length <= LONGEST_LIST) return list;
+  const why = incomplete
+    ? "The failed items are not all known, because a shard's report is missing or was not used."
+    : `The ${failedItems.length} failed items are too long for an output. The report has them all, as "failedItems".`;
+  warning(`The output "failed-items" holds no list. ${why}`);
+  return `${INCOMPLETE_LIST} ${why} Run the whole pipeline again: what is already there is left alone.`;
 }

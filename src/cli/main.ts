@@ -1,6 +1,7 @@
 import { Command, CommanderError } from 'commander';
 import { EXIT_CODES } from '../report/report.js';
 import type { EvalFlags } from './eval.js';
+import type { ReportFlags } from './host.js';
 import type { RunFlags } from './run.js';
 import type { ValidateFlags } from './validate.js';
 import { VERSION } from './version.js';
@@ -41,6 +42,7 @@ function defineProgram(): Command {
     .option('--param <name=value>', 'a parameter; an array or an object is JSON (repeatable)', collect)
     .option('--files <list>', 'a JSON array, or names separated by commas or newlines', collect)
     .option('--dry-run', 'read and decide as a real run would, but change nothing')
+    .option('--shard <k/n>', 'take share K of N of the step that has "shard: true"', collect)
     .option('--report <file>', 'write the JSON report to this file')
     .option('--summary <file>', 'write the Markdown summary to this file')
     .action(async (file: string, flags: RunFlags) => {
@@ -66,6 +68,17 @@ function defineProgram(): Command {
     .action(async (expression: string, flags: EvalFlags) => {
       const { evalCommand } = await import('./eval.js');
       process.exitCode = await evalCommand(expression, flags);
+    });
+
+  program
+    .command('merge-reports')
+    .description("join the shards' reports, and fail unless every shard succeeded")
+    .argument('<file...>', 'the report of each shard')
+    .option('--report <file>', 'write the merged JSON report to this file')
+    .option('--summary <file>', 'write the Markdown summary to this file')
+    .action(async (files: string[], flags: ReportFlags) => {
+      const { mergeReportsCommand } = await import('./merge-reports.js');
+      process.exitCode = await mergeReportsCommand(files, flags);
     });
 
   return program;

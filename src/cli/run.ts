@@ -1,43 +1,34 @@
-import { Redactor } from '../core/redactor.js';
 import { withStorage } from '../engine/given.js';
 import { runPipeline } from '../engine/index.js';
 import { exitCode } from '../report/report.js';
 import { reportedRun } from '../report/reported-run.js';
 import { readPairs, readSingle } from './flags.js';
+import { type ReportFlags, terminalHost } from './host.js';
 
-export interface RunFlags {
+export interface RunFlags extends ReportFlags {
   readonly storage?: readonly string[];
   readonly connection?: readonly string[];
   readonly param?: readonly string[];
   readonly files?: readonly string[];
   readonly dryRun?: boolean;
-  readonly report?: string;
-  readonly summary?: string;
+  readonly shard?: readonly string[];
 }
 
 /** Returns the exit code. */
 export async function runCommand(file: string, flags: RunFlags): Promise<number> {
-  const redactor = new Redactor();
-  const { report } = await reportedRun(
-    {
-      pipelineFile: file,
-      report: flags.report ? { place: '--report', path: flags.report } : undefined,
-      summary: flags.summary ? { place: '--summary', path: flags.summary } : undefined,
-      redactor,
-      // The console ignores a closed pipe, so `| head` cannot stop a run halfway.
-      output: { info: console.info, error: (line) => console.error(line) },
-    },
-    (wiring) =>
-      runPipeline({
-        file,
-        connections: withStorage(readPairs('--connection', flags.connection), readSingle('--storage', flags.storage)),
-        parameters: readPairs('--param', flags.param),
-        files: readSingle('--files', flags.files),
-        dryRun: flags.dryRun ?? false,
-        env: process.env,
-        redactor,
-        ...wiring,
-      }),
+  const host = terminalHost(flags);
+  const { report } = await reportedRun({ ...host, pipelineFile: file }, (wiring) =>
+    runPipeline({
+      file,
+      connections: withStorage(readPairs('--connection', flags.connection), readSingle('--storage', flags.storage)),
+      parameters: readPairs('--param', flags.param),
+      files: readSingle('--files', flags.files),
+      shard: readSingle('--shard', flags.shard),
+      dryRun: flags.dryRun ?? false,
+      env: process.env,
+      redactor: host.redactor,
+      ...wiring,
+    }),
   );
   return exitCode(report);
 }

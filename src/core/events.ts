@@ -1,4 +1,5 @@
 import type { Position } from './error.js';
+import type { Shard } from './shard.js';
 import type { Value, ValueMap } from './value.js';
 
 export type RunStatus = 'Succeeded' | 'Failed' | 'Cancelled';
@@ -34,6 +35,9 @@ export interface RunStarted {
   readonly type: 'runStarted';
   readonly pipeline: string;
   readonly dryRun: boolean;
+  readonly shard?: Shard;
+  /** In a sharded run: differs whenever the pipeline or one of its children does. */
+  readonly pipelineHash?: string;
   /** A secret parameter's value is already `***`. */
   readonly parameters: ValueMap;
   readonly steps: readonly StepOutline[];

@@ -72,3 +72,8 @@ export function toJson(value: Value): string {
   const members = Object.entries(value).map(([key, member]) => `${JSON.stringify(key)}:${toJson(member)}`);
   return `{${members.join(',')}}`;
 }
+
+/** Text that stands for a loop's item, alike whether it came as a number or as text. */
+export function itemKey(item: Value): string {
+  return typeof item === 'object' ? toJson(item) : String(item);
+}

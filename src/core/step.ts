@@ -25,6 +25,8 @@ export interface Loop {
   run(item: Value, index: number): Promise<PipelineError | undefined>;
   /** Reports the iteration's files as not run. */
   abandon(item: Value, reason: string): void;
+  /** For another shard's item: notes what its copies select, so that this shard's deletes spare it. */
+  leave(item: Value): void;
   end(): void;
 }
 
@@ -47,6 +49,15 @@ export interface StepContext<Resources> extends Progress {
   abandonPipeline(parameters: ValueMap, reason: string): void;
 }
 
+/** A place that shards would change together, unless each item gives it a path of its own. */
+export interface SharedTarget {
+  /** The setting at fault. */
+  readonly key: string;
+  /** The setting that names the place. */
+  readonly location: string;
+  readonly problem: string;
+}
+
 /** The lists of keys tell validation what a kind's settings hold; any other text in them may be an expression. */
 export interface StepKind<Settings, Resources> {
   readonly description: string;
@@ -67,6 +78,7 @@ export interface StepKind<Settings, Resources> {
   readonly assigns?: 'set' | 'append';
   /** Whether the steps inside it may run for several items at once, going by its settings as they are written. */
   parallel?(written: ValueMap): boolean;
+  sharedTargets?(written: ValueMap): SharedTarget[];
   readonly defaultTimeout?: string;
   run(settings: Settings, context: StepContext<Resources>): Promise<void> | void;
   /** Without any I/O, reports the work that it would have done as not run. */

@@ -11,7 +11,7 @@ import type { Appended } from './appended.js';
 import { childFacts } from './facts.js';
 import { Frame } from './frame.js';
 import { enterPipeline } from './invocation.js';
-import { type Journal, PassJournal } from './journal.js';
+import { type Journal, PassJournal, SILENT_JOURNAL } from './journal.js';
 import { type Appends, Variables } from './variables.js';
 
 /** What is the same throughout a run. */
@@ -109,6 +109,7 @@ export class RunningStep implements Context {
         return failure;
       },
       abandon: (item, reason) => run.abandonSteps(steps as Step[], iteration(item), reason),
+      leave: (item) => run.abandonSteps(steps as Step[], { ...iteration(item), journal: SILENT_JOURNAL }, ''),
       end() {
         for (const appends of appendsByItem)
           for (const [name, value] of appends ?? []) outer.values.append(name, value, appended);

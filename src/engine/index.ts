@@ -1,5 +1,7 @@
 import { type Diagnostic, isKind } from '../core/error.js';
 import type { RunStatus } from '../core/events.js';
+import { fingerprint } from '../core/hash.js';
+import { toJson } from '../core/json.js';
 import { parseList } from '../core/list-text.js';
 import { Requests } from '../core/requests.js';
 import { isList, type Value, type ValueMap } from '../core/value.js';
@@ -15,6 +17,7 @@ import { filesParameter, givenParameters } from './given.js';
 import { enterPipeline, placed } from './invocation.js';
 import { RunJournal, redactValue } from './journal.js';
 import type { RunRequest } from './request.js';
+import { givenShard } from './shard.js';
 import { abandonSteps, runSteps } from './steps.js';
 
 export async function validatePipeline(
@@ -36,6 +39,7 @@ export async function runPipeline(request: RunRequest): Promise<RunStatus> {
   const started = performance.now();
   for (const { text } of request.connections.values()) hideCredentials(text, request);
   const pipeline = await loadPipeline(request.file, [...request.connections.keys()]);
+  const shard = request.shard && givenShard(request.shard, pipeline);
   const pipelines = allPipelines(pipeline);
   const secrets = pipelines.some(({ parameters }) => parameters.some(({ secret }) => secret)) ? redactor : undefined;
   const frame = enterPipeline(pipeline, givenParameters(pipeline.parameters, request), runFacts(request), secrets);
@@ -50,6 +54,7 @@ export async function runPipeline(request: RunRequest): Promise<RunStatus> {
     resourcesFor: (owner, transfers) => ({
       datasets: owner.datasets,
       transfers,
+      shard,
       store: (name) => connections.get(owner)?.get(name) as Store,
     }),
   };
@@ -64,6 +69,8 @@ export async function runPipeline(request: RunRequest): Promise<RunStatus> {
     type: 'runStarted',
     pipeline: pipeline.name,
     dryRun: request.dryRun,
+    shard,
+    pipelineHash: shard && fingerprint(pipelines.map(({ document }) => toJson(document))),
     parameters: shown(
       pipeline.parameters.map(({ name, secret }) => [name, secret ? '***' : (parameters[name] ?? null)]),
     ),

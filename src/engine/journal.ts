@@ -1,5 +1,5 @@
 import type { FileResult, FileStatus, Listener, StepEnded } from '../core/events.js';
-import { toJson } from '../core/json.js';
+import { itemKey } from '../core/json.js';
 import type { Redactor } from '../core/redactor.js';
 import { isList, isMap, type Value } from '../core/value.js';
 
@@ -13,6 +13,15 @@ export interface Journal {
 }
 
 type FileKey = Pick<FileResult, 'step' | 'source' | 'sink'>;
+
+/** For work that another shard reports. */
+export const SILENT_JOURNAL: Journal = {
+  expectFiles() {},
+  fileEnded() {},
+  stepEnded() {},
+  unfinished() {},
+  earlierStatus: () => undefined,
+};
 
 /** Redacts each entry, and hands it to the listener. */
 export class RunJournal implements Journal {
@@ -32,9 +41,12 @@ export class RunJournal implements Journal {
   fileEnded(row: FileResult): void {
     const redact = (text: string | undefined): string | undefined => text && this.#redactor.redact(text);
     const file = {
-      ...row,
+      step: row.step,
       source: this.#redactor.redact(row.source),
       sink: redact(row.sink),
+      status: row.status,
+      bytes: row.bytes,
+      durationMs: row.durationMs,
       error: redact(row.error),
       reason: redact(row.reason),
     };
@@ -170,8 +182,4 @@ function isUnfinished({ status }: FileResult): boolean {
 
 function fileKey({ step, source, sink }: FileKey): string {
   return `${step}\0${source}\0${sink}`;
-}
-
-function itemKey(item: Value): string {
-  return typeof item === 'object' ? toJson(item) : String(item);
 }

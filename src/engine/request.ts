@@ -18,6 +18,8 @@ export interface RunRequest {
   /** Like `parameters`, but they rank below them, and one that names no parameter is ignored. */
   readonly dispatchInputs?: ReadonlyMap<string, Given>;
   readonly files?: Given;
+  /** `K/N`. */
+  readonly shard?: Given;
   readonly dryRun: boolean;
   readonly env: Readonly<Record<string, string | undefined>>;
   readonly oidc?: OidcIdentity;

@@ -42,6 +42,6 @@ export class FileRows {
 }
 
 function encode(files: readonly FileResult[]): Block {
-  const rows = files.map((file) => JSON.stringify({ ...file, durationMs: Math.round(file.durationMs) }));
+  const rows = files.map((file) => JSON.stringify(file));
   return { json: Buffer.from(rows.join(SEPARATOR)), statuses: new Set(files.map((file) => file.status)) };
 }

@@ -1,9 +1,13 @@
-import type { FileResult, RunEnded, RunEvent, RunStarted, StepEnded, StepOutline } from '../core/events.js';
+import type { FileResult, RunEnded, RunEvent, RunStarted, StepEnded, StepOutline, StepStatus } from '../core/events.js';
 import { FileRows } from './file-rows.js';
 import type { Report, StepReport, Totals } from './report.js';
 
 /** A step that ran many times takes the first of these that it ever had. */
 const STATUS_ORDER = ['Failed', 'Cancelled', 'Succeeded'] as const;
+
+export function overallStatus(counts: StepReport['counts']): StepStatus {
+  return STATUS_ORDER.find((status) => counts[status] > 0) ?? 'Skipped';
+}
 
 /** Folds a run's events into its report. */
 export class Recorder {
@@ -50,6 +54,8 @@ export class Recorder {
       formatVersion: 1,
       pipeline: this.#start?.pipeline ?? this.#fallbackName,
       dryRun: this.#start?.dryRun ?? false,
+      shard: this.#start?.shard,
+      pipelineHash: this.#start?.pipelineHash,
       status: this.#end?.status ?? 'Failed',
       error: this.#end?.error,
       durationMs: Math.round(this.#end?.durationMs ?? performance.now() - this.#createdAt),
@@ -75,7 +81,7 @@ export class Recorder {
     const step = this.#steps.get(outline);
     if (!step) throw new Error(`The step "${outline.name}" ended, but the run's outline does not have it.`);
     step.counts[status]++;
-    step.status = STATUS_ORDER.find((candidate) => step.counts[candidate] > 0) ?? 'Skipped';
+    step.status = overallStatus(step.counts);
     step.durationMs += durationMs;
     if (status !== 'Failed' || error === undefined) return;
     if (step.error === undefined || (step.echo && !echo)) Object.assign(step, { error, echo });

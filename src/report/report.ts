@@ -1,5 +1,6 @@
 import type { Diagnostic, Position } from '../core/error.js';
 import type { FileStatus, RunStatus, StepStatus } from '../core/events.js';
+import type { Shard } from '../core/shard.js';
 import type { Value, ValueMap } from '../core/value.js';
 import type { FileRows } from './file-rows.js';
 
@@ -23,10 +24,23 @@ export interface StepReport {
   echo?: boolean;
 }
 
+export interface ShardReport extends Shard {
+  readonly status: RunStatus;
+  readonly error?: string;
+  readonly durationMs: number;
+  readonly files: number;
+}
+
 export interface Report {
   readonly formatVersion: 1;
   readonly pipeline: string;
   readonly dryRun: boolean;
+  readonly shard?: Shard;
+  readonly pipelineHash?: string;
+  /** In a merged report: the shards that it holds. */
+  readonly shards?: readonly ShardReport[];
+  /** In a merged report: a shard's report is missing or was not used, so the lists and totals are not whole. */
+  readonly incomplete?: boolean;
   readonly status: RunStatus;
   readonly error?: string;
   /** Only when the run was refused before it touched anything. */

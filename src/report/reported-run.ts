@@ -14,15 +14,19 @@ const STOP_SIGNALS = ['SIGINT', 'SIGTERM'] as const;
 /** What differs between the CLI and the action. */
 export interface Host {
   readonly pipelineFile: string;
+  /** Other files that the run reads, which no output may replace. */
+  readonly reads?: readonly string[];
   readonly report?: Destination;
   readonly summary?: Destination;
   readonly redactor: Redactor;
   readonly output: LogOutput;
+  /** Adds to the report what no event tells. */
+  amend?(report: Report): Report;
 }
 
 type Run = (wiring: { listener: Listener; signal: AbortSignal }) => Promise<unknown>;
 
-interface Outcome {
+export interface Outcome {
   readonly report: Report;
   /** Only when the report was written. */
   readonly reportPath?: string;
@@ -53,8 +57,9 @@ async function recordAndWrite(host: Host, run: Run, signal: AbortSignal): Promis
   let reportFile: OutputFile | undefined;
   let report: Report;
   try {
-    summaryFile = open(host.summary, [host.pipelineFile]);
-    reportFile = open(host.report, [host.pipelineFile, host.summary?.path]);
+    const reads = [host.pipelineFile, ...(host.reads ?? [])];
+    summaryFile = open(host.summary, reads);
+    reportFile = open(host.report, [...reads, host.summary?.path]);
     await run({ listener, signal });
     report = recorder.report();
   } catch (thrown) {
@@ -65,6 +70,7 @@ async function recordAndWrite(host: Host, run: Run, signal: AbortSignal): Promis
       report = { ...report, diagnostics: diagnostics.map((diagnostic) => redactDiagnostic(diagnostic, redactor)) };
     }
   }
+  report = host.amend?.(report) ?? report;
 
   const write = (file: OutputFile, pieces: Iterable<string | Buffer>): boolean => {
     try {
@@ -84,7 +90,7 @@ async function recordAndWrite(host: Host, run: Run, signal: AbortSignal): Promis
 function open(destination: Destination | undefined, inUse: readonly (string | undefined)[]): OutputFile | undefined {
   if (!destination) return undefined;
   if (inUse.some((path) => path && resolve(path) === resolve(destination.path))) {
-    const message = 'The pipeline, the report and the summary must be different files.';
+    const message = 'What is read, the report and the summary must be different files.';
     throw invalidInput([{ place: destination.place, message }]);
   }
   return new OutputFile(destination);

@@ -1,6 +1,7 @@
 import { formatPlace } from '../core/error.js';
 import type { FileResult, FileStatus, RunStatus } from '../core/events.js';
 import { toJson } from '../core/json.js';
+import { formatShard } from '../core/shard.js';
 import { markdownCode } from './escape.js';
 import { markdownTable } from './markdown-table.js';
 import type { Report } from './report.js';
@@ -22,7 +23,7 @@ const FILE_ORDER: readonly (readonly FileStatus[])[] = [
 
 /** The run as Markdown, for GitHub's job summary. */
 export function renderSummary(report: Report): string {
-  const top = verdict(report) + problems(report) + stepErrors(report) + parameters(report);
+  const top = verdict(report) + problems(report) + shards(report) + stepErrors(report) + parameters(report);
   return top + files(report, SUMMARY_BYTES - Buffer.byteLength(top));
 }
 
@@ -41,6 +42,25 @@ function problems({ diagnostics = [] }: Report): string {
       rows: diagnostics,
       rowCount: diagnostics.length,
       cells: ({ place, message }) => [formatPlace(place), message].map(markdownCode),
+    },
+    TABLE_BYTES,
+  );
+}
+
+function shards({ shards: rows = [] }: Report): string {
+  return markdownTable(
+    {
+      title: 'Shards',
+      columns: ['Shard', 'Status', 'Files', 'Duration', 'Error'],
+      rows,
+      rowCount: rows.length,
+      cells: (row) => [
+        formatShard(row),
+        `${RUN_ICONS[row.status]} ${row.status}`,
+        String(row.files),
+        formatDuration(row.durationMs),
+        markdownCode(row.error ?? ''),
+      ],
     },
     TABLE_BYTES,
   );

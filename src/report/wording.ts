@@ -1,4 +1,5 @@
 import type { FileResult, FileStatus } from '../core/events.js';
+import { formatShard } from '../core/shard.js';
 import { counted } from '../core/words.js';
 import type { Report } from './report.js';
 
@@ -48,9 +49,10 @@ export function wasHandled({ status }: FileResult): boolean {
   return status !== 'failed' && status !== 'skipped' && status !== 'notRun';
 }
 
-export function describeVerdict({ status, diagnostics, dryRun }: Report): string {
+export function describeVerdict({ status, diagnostics, dryRun, shard }: Report): string {
   if (diagnostics) return 'did not start';
-  const verdict = { Succeeded: 'succeeded', Failed: 'failed', Cancelled: 'was cancelled' }[status];
+  const ending = { Succeeded: 'succeeded', Failed: 'failed', Cancelled: 'was cancelled' }[status];
+  const verdict = shard ? `shard ${formatShard(shard)} ${ending}` : ending;
   return dryRun ? `${verdict} as a DRY RUN, which changed nothing` : verdict;
 }
 

@@ -116,6 +116,7 @@ class Loader {
     this.templates.push(checkReferences(document, drafts, locations, findings));
     return {
       name: top?.name ?? parse(file).name,
+      document,
       parameters: readParameters(document, findings),
       variables: readVariables(document, findings),
       datasets: readDatasets(document, findings),

@@ -7,10 +7,13 @@ import type { Dataset } from '../steps/settings/location.js';
 import type { Order } from './order.js';
 import type { ParameterType } from './parameter-types.js';
 import type { StepOptions } from './schema.js';
+import type { Sharding } from './sharding.js';
 
 /** A pipeline that has passed every check. */
 export interface Pipeline {
   readonly name: string;
+  /** As it is written. */
+  readonly document: Value;
   readonly parameters: readonly Parameter[];
   readonly variables: readonly Variable[];
   readonly datasets: ReadonlyMap<string, Dataset>;
@@ -55,6 +58,7 @@ export interface Step extends StepOutline, Order {
   readonly definition: Kind;
   readonly settings: unknown;
   readonly options: StepOptions;
+  readonly sharding: Sharding;
   readonly branches: readonly { readonly label: string; readonly steps: readonly Step[] }[];
   /** The pipeline that it runs. */
   readonly child: Pipeline | undefined;

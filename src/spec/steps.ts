@@ -8,6 +8,7 @@ import { type Draft, OPTION_KEYS, settingsOf } from './draft.js';
 import type { Findings } from './findings.js';
 import type { Pipeline, Step } from './pipeline.js';
 import { stepOptions } from './schema.js';
+import { shardingOf } from './sharding.js';
 
 /** Each list of steps is compiled first and put in its own place, so only its being a list is left to check. */
 export const compiledSteps = valueType('a list of steps', {}, (value) =>
@@ -52,6 +53,7 @@ export function compileSteps(drafts: readonly Draft[], findings: Findings, loadC
       ...draft.order,
       options,
       settings,
+      sharding: shardingOf(draft, findings),
       branches: child ? [{ label: child.name, steps: child.steps }] : branches,
       child,
     };

@@ -1,4 +1,5 @@
 import type * as z from 'zod';
+import type { SharedTarget } from '../core/step.js';
 import { abandonFiles, emptyTally } from '../transfer/batch.js';
 import { copyFiles } from '../transfer/copy.js';
 import { type CopyPlan, IF_EXISTS, IF_MISSING } from '../transfer/copy-file.js';
@@ -6,6 +7,7 @@ import { sinkPathOf } from '../transfer/naming.js';
 import { type Context, stepKind } from './kind.js';
 import { location, resolveFiles } from './settings/location.js';
 import { setting } from './settings/setting.js';
+import { shardFlag, shareOf } from './settings/shard.js';
 import { choice, flag, keys } from './settings/types.js';
 
 const schema = keys({
@@ -19,7 +21,14 @@ const schema = keys({
     .describe('What a missing file or an empty match does. Default `fail`.'),
   deleteSource: setting(flag).optional().describe('Moves: deletes each source once its sink is known to hold it.'),
   flatten: setting(flag).optional().describe('Drops folders and keeps base names.'),
+  shard: shardFlag,
 });
+
+const SHARED_TARGETS: readonly SharedTarget[] = [
+  { key: 'merge', location: 'to', problem: 'With "merge", the shards would overwrite one file.' },
+  { key: 'flatten', location: 'to', problem: 'With "flatten", two shards could write the same sink.' },
+  { key: 'rejects', location: 'rejects', problem: 'The shards would overwrite one "rejects" file.' },
+];
 
 export const copy = stepKind({
   description: 'Copies files. Between Azure accounts the bytes never pass through the runner.',
@@ -37,6 +46,7 @@ export const copy = stepKind({
     'copyDuration',
   ],
   locations: ['from', 'to'],
+  sharedTargets: (written) => SHARED_TARGETS.filter(({ key }) => written[key]),
 
   async run(settings, context) {
     const started = performance.now();
@@ -63,7 +73,9 @@ export const copy = stepKind({
 
 function planOf(settings: z.output<typeof schema>, context: Context): CopyPlan {
   const { scope } = context;
-  const from = resolveFiles(settings.from, context);
+  const whole = resolveFiles(settings.from, context);
+  const share = shareOf(settings, context);
+  const from = share ? { ...whole, share } : whole;
   // Before anything else can fail, so that a later delete spares what this copy never reached.
   context.resources.transfers.ledger?.recordSelection(from);
   return {

@@ -20,6 +20,7 @@ export const deleteStep = stepKind({
   writes: true,
   output: ['filesDeleted'],
   locations: ['from'],
+  sharedTargets: () => [{ key: 'from', location: 'from', problem: 'Every shard would delete the same files.' }],
 
   async run({ from, ifMissing }, context) {
     const plan = { from: resolveFiles(from, context), ifMissing: ifMissing?.(context.scope) ?? 'fail' };

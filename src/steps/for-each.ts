@@ -1,4 +1,5 @@
 import { PipelineError } from '../core/error.js';
+import { itemKey } from '../core/json.js';
 import { parseList } from '../core/list-text.js';
 import { pool } from '../core/pool.js';
 import { snapshot } from '../core/snapshot.js';
@@ -6,8 +7,10 @@ import type { StepList } from '../core/step.js';
 import type { Value } from '../core/value.js';
 import { counted } from '../core/words.js';
 import { SinkClaims } from '../transfer/claims.js';
+import type { Share } from '../transfer/shard.js';
 import { type Context, stepKind } from './kind.js';
 import { setting } from './settings/setting.js';
+import { shardFlag, shareOf } from './settings/shard.js';
 import { flag, keys, listOrText, wholeNumber } from './settings/types.js';
 
 const DEFAULT_BATCH_COUNT = 50;
@@ -24,6 +27,7 @@ export const forEach = stepKind({
       sequential: setting(flag).optional().describe('Runs one item after another, in order.'),
       failFast: setting(flag).optional().describe('Starts no further item once one has failed.'),
       allowEmpty: setting(flag).optional().describe('Succeeds when there are no items.'),
+      shard: shardFlag,
     }),
   writes: false,
   output: ['count', 'failedItems'],
@@ -33,9 +37,10 @@ export const forEach = stepKind({
 
   async run(settings, context) {
     const { scope, signal, resources } = context;
-    const items = itemsIn(settings.items(scope));
+    const everything = itemsIn(settings.items(scope));
+    const { items, others } = divided(everything, shareOf(settings, context));
     context.output = { count: BigInt(items.length), failedItems: [] };
-    if (items.length === 0 && !settings.allowEmpty?.(scope)) {
+    if (everything.length === 0 && !settings.allowEmpty?.(scope)) {
       throw new PipelineError('failed', 'There are no items to loop over. Set "allowEmpty: true" if that is fine.');
     }
     let sequential: boolean;
@@ -54,6 +59,7 @@ export const forEach = stepKind({
     const outerClaims = resources.transfers.loopClaims;
     const transfers = { ...resources.transfers, loopClaims: outerClaims ?? new SinkClaims() };
     const loop = context.startLoop(settings.steps, { parallel: !sequential, resources: { ...resources, transfers } });
+    if (transfers.ledger) for (const item of others) loop.leave(item);
     const unfinished = new Set<number>();
     let first: PipelineError | undefined;
     let stop: PipelineError | undefined;
@@ -82,8 +88,20 @@ export const forEach = stepKind({
     throw new PipelineError((stop ?? first).kind, message, { echo: true });
   },
 
-  abandon: ({ items, steps }, context, reason) => abandonItems(itemsIn(items(context.scope)), steps, context, reason),
+  abandon(settings, context, reason) {
+    const { items } = divided(itemsIn(settings.items(context.scope)), shareOf(settings, context));
+    abandonItems(items, settings.steps, context, reason);
+  },
 });
+
+/** This shard's items, and those of the other shards. */
+function divided(everything: readonly Value[], share: Share | undefined): Record<'items' | 'others', readonly Value[]> {
+  if (!share) return { items: everything, others: [] };
+  const items: Value[] = [];
+  const others: Value[] = [];
+  for (const item of everything) (share.takes(itemKey(item)) ? items : others).push(item);
+  return { items, others };
+}
 
 function abandonItems(items: readonly Value[], steps: StepList, context: Context, reason: string): void {
   const loop = context.startLoop(steps, { parallel: true, resources: context.resources });

@@ -1,3 +1,4 @@
+import type { Shard } from '../core/shard.js';
 import type { StepContext, StepKind } from '../core/step.js';
 import type { Transfers } from '../transfer/state.js';
 import type { Places } from './settings/location.js';
@@ -5,6 +6,7 @@ import type { Places } from './settings/location.js';
 /** What the steps of one pipeline work with. */
 export interface Resources extends Places {
   readonly transfers: Transfers;
+  readonly shard?: Shard;
 }
 
 export type Context = StepContext<Resources>;

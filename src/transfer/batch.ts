@@ -108,7 +108,7 @@ export function abandonFiles(task: Pick<FileTask, 'from' | 'sinkOf'>, progress: 
   for (const file of named ?? [{ path: task.from.path, name: '' }]) {
     progress.reportFile({ source: file.path, sink: task.sinkOf?.(file), ...notRun(reason), durationMs: 0 });
   }
-  if (task.from.files) progress.reportUnfinished(task.from.files);
+  if (named && task.from.files) progress.reportUnfinished(named.map(({ name }) => name));
 }
 
 function notRun(reason: string): Outcome {

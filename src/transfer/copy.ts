@@ -6,7 +6,7 @@ import { Catalog, FolderListing, type Hint } from './catalog.js';
 import { type CopyPlan, FileCopy } from './copy-file.js';
 import { isFolder } from './location.js';
 import { SinkGuard, sinkPathOf } from './naming.js';
-import { isRecursive, nothingSelected, selectInNameOrder } from './select.js';
+import { FIRST_PAGE, isRecursive, nothingSelected, selectInNameOrder } from './select.js';
 import type { Transfers } from './state.js';
 
 export const SKIP_ADVICE = 'Set "ifMissing: skip" if that is fine.';
@@ -30,7 +30,9 @@ export async function copyFiles(plan: CopyPlan, tally: Tally, transfers: Transfe
   const ask = (store: Store, path: string): Promise<Hint> | Hint => catalog.find(store, path, signal);
   const listsSink = isFolder(from) && !from.files && to.store.remote;
   const recursive = isRecursive(from) && !plan.flatten;
-  const sinks = listsSink ? new FolderListing(to.store.list(to.path, { recursive, signal })) : undefined;
+  const sinks = listsSink
+    ? new FolderListing(to.store.list(to.path, { recursive, firstPage: FIRST_PAGE, readAhead: true, signal }), true)
+    : undefined;
 
   await processFiles(
     {
@@ -52,5 +54,6 @@ export async function copyFiles(plan: CopyPlan, tally: Tally, transfers: Transfe
     transfers,
     progress,
   );
-  if (tally.files === 0 && plan.ifMissing === 'fail') throw nothingSelected(from, SKIP_ADVICE);
+  if (tally.files === 0 && !from.share?.passedAny && plan.ifMissing === 'fail')
+    throw nothingSelected(from, SKIP_ADVICE);
 }

@@ -1,5 +1,6 @@
 import { PipelineError } from '../core/error.js';
 import type { FileEntry, Store } from '../stores/store.js';
+import type { Share } from './shard.js';
 import type { Wildcard } from './wildcard.js';
 
 /** A location with its dataset applied and its expressions evaluated. */
@@ -11,6 +12,8 @@ export interface FileLocation {
   readonly writtenFolder: string;
   readonly wildcard?: Wildcard | undefined;
   readonly files?: readonly string[] | undefined;
+  /** Narrows the selection to one shard's names. */
+  readonly share?: Share;
   readonly modifiedFrom?: number | undefined;
   readonly modifiedBefore?: number | undefined;
 }

@@ -4,6 +4,9 @@ import { baseNameOf } from '../stores/paths.js';
 import type { FileEntry } from '../stores/store.js';
 import { type FileLocation, isFolder, isInTimeWindow } from './location.js';
 
+/** Enough to keep every request slot busy until the second page is there. */
+export const FIRST_PAGE = 600;
+
 export interface Selected {
   readonly path: string;
   /** The path below the location's folder, or a single file's base name. */
@@ -16,9 +19,11 @@ export type Selection = AsyncIterable<readonly Selected[]> | Iterable<readonly S
 
 /** The files that a location names outright, or nothing if it takes a listing to know them. */
 export function namedFiles(location: FileLocation): Selected[] | undefined {
-  const { path, files } = location;
-  if (!isFolder(location)) return [{ path, name: baseNameOf(path) }];
-  return files && [...new Set(files)].map((name) => ({ path: path + name, name }));
+  const { path, files, share } = location;
+  const named = isFolder(location)
+    ? files && [...new Set(files)].map((name) => ({ path: path + name, name }))
+    : [{ path, name: baseNameOf(path) }];
+  return share ? named?.filter(({ name }) => share.takes(name)) : named;
 }
 
 /** In pages, so that work can start on the first while the rest is listed. */
@@ -39,12 +44,23 @@ export function isRecursive({ wildcard }: FileLocation): boolean {
 
 /** Whether a listing of the folder would select this file, whose path below the folder is `name`. */
 export function selects(location: FileLocation, name: string, file: FileEntry): boolean {
-  return (location.wildcard?.matches(name) ?? true) && isInTimeWindow(location, file);
+  return (
+    (location.wildcard?.matches(name) ?? true) &&
+    isInTimeWindow(location, file) &&
+    (location.share?.takes(name) ?? true)
+  );
 }
 
 async function* listMatches(location: FileLocation, signal: AbortSignal): AsyncGenerator<Selected[]> {
   const { store, path, wildcard } = location;
-  for await (const page of store.list(path, { recursive: isRecursive(location), prefix: wildcard?.prefix, signal })) {
+  const options = {
+    recursive: isRecursive(location),
+    prefix: wildcard?.prefix,
+    firstPage: FIRST_PAGE,
+    readAhead: true,
+    signal,
+  };
+  for await (const page of store.list(path, options)) {
     const found = page.files.map((entry) => ({ path: entry.path, name: entry.path.slice(path.length), entry }));
     yield found.filter(({ name, entry }) => selects(location, name, entry));
   }

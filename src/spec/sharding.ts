@@ -1,0 +1,30 @@
+import type { Position } from '../core/error.js';
+import { toJson } from '../core/json.js';
+import { type Draft, settingsOf } from './draft.js';
+import type { Findings } from './findings.js';
+
+/** What a step's text says about running it in shards. */
+export interface Sharding {
+  /** Where it says `shard: true`. */
+  readonly mark: Position | undefined;
+  readonly targets: readonly Target[];
+}
+
+interface Target {
+  readonly place: Position;
+  readonly problem: string;
+  readonly location: string;
+  readonly readsItem: boolean;
+  readonly readsParameter: boolean;
+}
+
+export function shardingOf(draft: Draft, { source }: Findings): Sharding {
+  const written = settingsOf(draft);
+  const placeOf = (key: string): Position => source.keyPosition([...draft.path, draft.kindName, key]);
+  const targets = (draft.kind?.sharedTargets?.(written) ?? []).map(({ key, location, problem }) => {
+    const text = toJson(written[location] ?? null);
+    const readsItem = /@.*\bitems?\s*\(/i.test(text);
+    return { place: placeOf(key), problem, location, readsItem, readsParameter: /@.*\bparameters\b/i.test(text) };
+  });
+  return { mark: written.shard === true ? placeOf('shard') : undefined, targets };
+}

@@ -1,0 +1,13 @@
+import { Share } from '../../transfer/shard.js';
+import type { Context } from '../kind.js';
+import { flag } from './types.js';
+
+/** Never an expression: a sharded run is checked before any step runs. */
+export const shardFlag = flag
+  .optional()
+  .describe('In a run with `--shard K/N`, takes only that share. Written outright, never as an expression.');
+
+/** Nothing when the step is to run whole. */
+export function shareOf({ shard }: { readonly shard?: boolean }, { resources }: Context): Share | undefined {
+  return shard && resources.shard ? new Share(resources.shard) : undefined;
+}
