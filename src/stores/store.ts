@@ -42,6 +42,10 @@ export interface ListOptions {
   readonly recursive: boolean;
   /** Lets a store leave out what does not start with this text, counted from the folder. */
   readonly prefix?: string;
+  /** Asks for a short first page, so that work can start sooner. */
+  readonly firstPage?: number;
+  /** The whole listing is wanted, so each page may be fetched while the one before it is in use. */
+  readonly readAhead?: boolean;
   readonly signal: AbortSignal;
 }
 

@@ -44,7 +44,8 @@ export function exchange(request: WireRequest, { firstContact }: Attempt): Promi
       host: origin.hostname.replace(/^\[|\]$/g, ''),
       port: origin.port,
       path: request.target,
-      headers: request.headers,
+      // As a flat list they are checked and written in one pass.
+      headers: flatHeaders(origin, request.headers),
       agent: secure ? agents.https : agents.http,
       timeout: patience,
     });
@@ -84,6 +85,12 @@ export function transientFailure({ status, message }: Reply, text: string): Pipe
   const retryAfterMs = /^\d+$/.test(after) ? Number(after) * 1000 : Math.max(0, Date.parse(after) - Date.now() || 0);
   const kind = status === 429 || status === 503 ? 'throttled' : 'failed';
   return new PipelineError(kind, text, { retryable: true, retryAfterMs, httpStatus: status });
+}
+
+function flatHeaders({ host }: URL, headers: WireRequest['headers']): string[] {
+  const flat = ['host', host];
+  for (const name in headers) flat.push(name, headers[name] as string);
+  return flat;
 }
 
 function cutShort(origin: URL, cause: Error): PipelineError {

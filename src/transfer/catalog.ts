@@ -16,6 +16,7 @@ export class FolderListing {
   readonly #pages: AsyncIterator<Page>;
   /** Each answer is given once: whoever asked may go on to change the file. */
   readonly #entries = new Map<string, FileEntry | 'unknown'>();
+  readonly #ofOneCopy: boolean;
   #state: 'open' | 'complete' | 'broken' = 'open';
   #fetching: Promise<void> | undefined;
   #questions = 0;
@@ -23,8 +24,11 @@ export class FolderListing {
   #listed = 0;
   #held = 0;
 
-  constructor(pages: AsyncIterable<Page>) {
+  /** `ofOneCopy` says that it will be asked about many files, each of them once. */
+  constructor(pages: AsyncIterable<Page>, ofOneCopy = false) {
     this.#pages = pages[Symbol.asyncIterator]();
+    this.#ofOneCopy = ofOneCopy;
+    if (ofOneCopy) this.expect(QUESTIONS_BEFORE_LISTING);
   }
 
   /** Lets the listing run ahead of questions that are sure to come. */
@@ -47,7 +51,8 @@ export class FolderListing {
 
   forget(path: string): void {
     if (typeof this.#entries.get(path) === 'object') this.#held--;
-    this.#entries.set(path, 'unknown');
+    if (this.#ofOneCopy) this.#entries.delete(path);
+    else this.#entries.set(path, 'unknown');
   }
 
   #fetchIfJustified(): Promise<void> | undefined {

@@ -83,6 +83,7 @@ async function childrenOf(from: FileLocation, signal: AbortSignal): Promise<Valu
   for await (const page of store.list(path, {
     recursive: wildcard?.recursive ?? false,
     prefix: wildcard?.prefix,
+    readAhead: true,
     signal,
   })) {
     for (const file of page.files) {

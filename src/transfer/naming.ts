@@ -14,7 +14,7 @@ export function sinkPathOf({ to, flatten }: Route, { name }: Selected): string {
 /** Refuses every source and sink that could destroy a source, or each other. */
 export class SinkGuard {
   readonly #route: Route;
-  readonly #claims: SinkClaims;
+  readonly #claims: SinkClaims | undefined;
   readonly #sourceFolder: string | undefined;
   readonly #listedSources: ReadonlySet<string>;
   readonly #contested = new Set<string>();
@@ -22,7 +22,8 @@ export class SinkGuard {
   constructor(route: Route, loopClaims: SinkClaims | undefined) {
     const { from, to } = route;
     this.#route = route;
-    this.#claims = loopClaims ?? new SinkClaims();
+    // Only a disk can take two spellings for one file, so elsewhere the names of one selection cannot collide.
+    this.#claims = loopClaims ?? (to.store.remote ? undefined : new SinkClaims());
     this.#sourceFolder = isFolder(from) ? from.store.address(from.path) : undefined;
     this.#listedSources = new Set(from.files?.map((name) => this.#sourceFolder + name));
     if (this.#sourceFolder && this.#isBeingRead(to.store.address(to.path))) throw intoItsSource();
@@ -53,7 +54,7 @@ export class SinkGuard {
     if (source === sink) throw ontoItself();
     if (this.#isBeingRead(sink)) throw intoItsSource();
     if (this.#contested.has(sinkPath)) throw collision();
-    this.#claims.claim(sink, source);
+    this.#claims?.claim(sink, source);
   }
 
   #isBeingRead(address: string): boolean {

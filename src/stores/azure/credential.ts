@@ -1,4 +1,4 @@
-import { createHttpHeaders, type PipelineRequest, type PipelineResponse } from '@azure/core-rest-pipeline';
+import type { PipelineRequest, PipelineResponse } from '@azure/core-rest-pipeline';
 import { ContainerSASPermissions, generateBlobSASQueryParameters } from '@azure/storage-blob';
 import { StorageSharedKeyCredential, storageSharedKeyCredentialPolicy } from '@azure/storage-common';
 import { PipelineError } from '../../core/error.js';
@@ -24,7 +24,7 @@ export interface Credential {
   /** Added to the query of every request. */
   readonly sas?: string;
   /** Adds the headers that authorize one request. */
-  sign(method: string, url: string, headers: Record<string, string>, signal: AbortSignal): Promise<void>;
+  sign(method: string, url: string, headers: Record<string, string>, signal: AbortSignal): Promise<unknown>;
   grantRead(container: string, signal: AbortSignal): Promise<ReadGrant>;
 }
 
@@ -53,6 +53,29 @@ export function entraCredential(tokens: Tokens): Credential {
   };
 }
 
+/** As much of the SDK's header class as signing uses, over the request's own headers rather than a copy. */
+class HeaderView {
+  readonly #headers: Record<string, string>;
+
+  constructor(headers: Record<string, string>) {
+    this.#headers = headers;
+  }
+
+  get(name: string): string | undefined {
+    return this.#headers[name.toLowerCase()];
+  }
+
+  set(name: string, value: string): void {
+    this.#headers[name.toLowerCase()] = value;
+  }
+
+  [Symbol.iterator](): Iterator<[string, string]> {
+    return Object.entries(this.#headers).values();
+  }
+}
+
+const unsent = async (): Promise<PipelineResponse> => ({}) as PipelineResponse;
+
 export function keyCredential(accountName: string, key: string, redactor: Redactor): Credential {
   const sharedKey = new StorageSharedKeyCredential(accountName, key);
   const policy = storageSharedKeyCredentialPolicy({ accountName, accountKey: Buffer.from(key, 'base64') });
@@ -73,13 +96,9 @@ export function keyCredential(accountName: string, key: string, redactor: Redact
 
   return {
     advice: "Check the account's name and key, and this machine's clock.",
-    async sign(method, url, headers) {
-      // The policy only signs. The request itself leaves through the wire, which costs far less per request.
-      const request = { method, url, headers: createHttpHeaders(headers) } as PipelineRequest;
-      await policy.sendRequest(request, async () => ({}) as PipelineResponse);
-      headers['x-ms-date'] = request.headers.get('x-ms-date') ?? '';
-      headers.authorization = request.headers.get('authorization') ?? '';
-    },
+    // The policy only signs. The request itself leaves through the wire, which costs far less per request.
+    sign: (method, url, headers) =>
+      policy.sendRequest({ method, url, headers: new HeaderView(headers) } as unknown as PipelineRequest, unsent),
     async grantRead(container) {
       const now = Date.now();
       let grant = grants.get(container);

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { Parser } from 'saxen';
 import { isKind, PipelineError } from '../../core/error.js';
 import type { FileEntry, ListOptions, Page } from '../store.js';
@@ -22,9 +23,8 @@ const HEADER_OF_TAG = new Map([
   ].map((tag) => [tag, tag.toLowerCase()] as const),
 ]);
 
-interface MarkedPage extends Page {
-  readonly marker: string;
-}
+const LARGEST_PAGE = 5000;
+const PAGE_GROWTH = 3;
 
 /** Azure names a folder once for its own entry and once for its children, maybe on different pages. */
 export async function* listFolder(service: BlobService, folder: string, options: ListOptions): AsyncGenerator<Page> {
@@ -40,37 +40,61 @@ export async function* listFolder(service: BlobService, folder: string, options:
 export async function* listBlobs(
   service: BlobService,
   folder: string,
-  { recursive, prefix = '', signal }: ListOptions,
-  pageSize = 5000,
+  { recursive, prefix = '', firstPage = LARGEST_PAGE, readAhead = false, signal }: ListOptions,
 ): AsyncGenerator<Page> {
   const problem = containerProblem(folder);
   if (problem) throw new PipelineError('refused', problem);
   const container = containerOf(folder);
   const start = folder.slice(container.length + 1) + prefix;
-  let query = `restype=container&comp=list&include=metadata&maxresults=${pageSize}`;
+  let query = 'restype=container&comp=list&include=metadata';
   if (start) query += `&prefix=${encodeURIComponent(start)}`;
   if (!recursive) query += '&delimiter=%2F';
 
-  let marker = '';
-  do {
-    const from = marker && `&marker=${encodeURIComponent(marker)}`;
-    let xml: string;
+  let size = firstPage;
+  async function fetchPage(marker: string): Promise<Buffer | undefined> {
+    const paging = `&maxresults=${size}${marker && `&marker=${encodeURIComponent(marker)}`}`;
+    size = Math.min(LARGEST_PAGE, size * PAGE_GROWTH);
     try {
-      xml = (await service.send({ method: 'GET', path: container, query: query + from, signal })).body.toString();
+      return (await service.send({ method: 'GET', path: container, query: query + paging, signal })).body;
     } catch (error) {
-      if (marker === '' && isKind(error, 'notFound')) return;
+      if (marker === '' && isKind(error, 'notFound')) return undefined;
       throw error;
     }
-    const page = parsePage(xml, `${container}/`, recursive);
-    marker = page.marker;
-    yield page;
-  } while (marker);
+  }
+
+  for (let xml = await fetchPage(''); xml; ) {
+    const marker = markerIn(xml);
+    const next = marker && readAhead ? fetchPage(marker) : undefined;
+    // Its failure is thrown in its turn, or is of no interest once the consumer has left.
+    next?.catch(() => {});
+    // Parsing holds up the thread, so the request must have left by then.
+    if (next) await setImmediate();
+    yield parsePage(xml.toString(), `${container}/`, recursive);
+    xml = marker ? await (next ?? fetchPage(marker)) : undefined;
+  }
 }
 
-function parsePage(xml: string, root: string, recursive: boolean): MarkedPage {
+/** Reads only the end of a page. No name can pass for the tag, because XML escapes each `<` in text. */
+function markerIn(xml: Buffer): string {
+  const end = xml.lastIndexOf('</EnumerationResults>');
+  if (end < 0) throw new PipelineError('failed', 'The endpoint answered with something other than a listing.');
+  const start = xml.lastIndexOf('<NextMarker', end);
+  let marker = '';
+  let open = true;
+  const parser = new Parser();
+  parser.on('closeTag', () => {
+    open = false;
+  });
+  parser.on('text', (raw, decode) => {
+    if (open) marker = decode(raw);
+  });
+  if (start >= 0) parser.parse(xml.toString('utf8', start, end));
+  return marker;
+}
+
+function parsePage(xml: string, root: string, recursive: boolean): Page {
   const files: FileEntry[] = [];
   const folders: string[] = [];
-  let marker: string | undefined;
   let path = '';
   let properties: Record<string, string> = {};
   let metadata: [string, string][] = [];
@@ -102,13 +126,10 @@ function parsePage(xml: string, root: string, recursive: boolean): MarkedPage {
       if (file) files.push(file);
       else if (!recursive) folders.push(path.endsWith('/') ? path : `${path}/`);
       [properties, metadata] = [{}, []];
-    } else if (level === 2 && tag === 'NextMarker') marker = text;
-    else if (level === 1 && tag === 'EnumerationResults') marker ??= '';
+    }
   });
   parser.parse(xml);
-  if (marker === undefined)
-    throw new PipelineError('failed', 'The endpoint answered with something other than a listing.');
-  return { files, folders, marker };
+  return { files, folders };
 }
 
 /** A slice would keep the whole page's text alive for as long as the report holds the name. */

@@ -37,7 +37,7 @@ export class AzureStore implements Store {
 
   async hasFolder(folder: string, signal: AbortSignal): Promise<boolean> {
     const isContainer = folder === `${containerOf(folder)}/`;
-    for await (const page of listBlobs(this.#service, folder, { recursive: false, signal }, 1)) {
+    for await (const page of listBlobs(this.#service, folder, { recursive: false, firstPage: 1, signal })) {
       if (isContainer || page.files.length > 0 || page.folders.length > 0) return true;
     }
     // An empty ADLS directory has nothing below it, only an entry of its own.

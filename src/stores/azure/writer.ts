@@ -51,11 +51,12 @@ export class BlobWriter {
 
   async commit(path: string, commit: Commit, md5: string | undefined, options: WriteOptions): Promise<void> {
     const { replaces, labels, origin, signal } = options;
+    const { query, freshHeaders, body } = commit;
     const headers = Object.assign(headersOf(labels, origin), commit.headers);
     if (replaces === undefined) headers['if-none-match'] = '*';
     else headers['if-match'] = quoted(replaces);
     try {
-      await this.#sendCreatingContainer({ ...commit, method: 'PUT', path, headers, signal });
+      await this.#sendCreatingContainer({ method: 'PUT', path, query, headers, freshHeaders, body, signal });
     } catch (error) {
       if (isKind(error, 'notFound') && replaces !== undefined) throw new PipelineError('conflict', error.message);
       if (!isKind(error, 'conflict') || !error.context.repeated) throw error;
