@@ -21,11 +21,20 @@ ${call};
  * These declare that they have no side effects, but the bare package.json beside their modules hides that from the
  * bundler. A staged copy that repeats it lets their unused code be left out, which every run would otherwise load.
  */
-const SHAKEN = ['@azure/storage-blob', '@azure/storage-common', '@azure/core-rest-pipeline', '@azure/core-util', '@typespec/ts-http-runtime'];
+const SHAKEN = [
+  '@azure/storage-blob',
+  '@azure/storage-common',
+  '@azure/core-rest-pipeline',
+  '@azure/core-util',
+  '@typespec/ts-http-runtime',
+];
 
 async function stageShaken(stage, name) {
   const [from, to] = [root, stage].map((folder) => join(folder, 'node_modules', name));
-  await cp(join(from, 'dist/esm'), join(to, 'dist/esm'), { recursive: true, filter: (file) => !/\.(map|ts)$/.test(file) });
+  await cp(join(from, 'dist/esm'), join(to, 'dist/esm'), {
+    recursive: true,
+    filter: (file) => !/\.(map|ts)$/.test(file),
+  });
   for (const file of ['package.json', 'LICENSE']) await cp(join(from, file), join(to, file));
   await writeFile(join(to, 'dist/esm/package.json'), JSON.stringify({ type: 'module', sideEffects: false }));
 }
@@ -56,7 +65,14 @@ async function bundle(stage) {
 async function minified([name, source]) {
   if (!name.endsWith('.js')) return [name, source];
   const mangle = { keep_classnames: true, keep_fnames: true };
-  const compress = { defaults: false, unused: true, dead_code: true, side_effects: true, keep_classnames: true, keep_fnames: true };
+  const compress = {
+    defaults: false,
+    unused: true,
+    dead_code: true,
+    side_effects: true,
+    keep_classnames: true,
+    keep_fnames: true,
+  };
   const { code } = await minify(source.toString(), { module: true, compress, mangle });
   return [name, code];
 }

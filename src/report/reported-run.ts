@@ -42,6 +42,8 @@ export async function reportedRun(host: Host, run: Run): Promise<Outcome> {
     return await recordAndWrite(host, run, controller.signal);
   } finally {
     for (const name of STOP_SIGNALS) process.off(name, cancel);
+    // A page that was fetched ahead and never needed must not keep the process alive.
+    cancel('the end of the run');
   }
 }
 

@@ -4,7 +4,7 @@ import { parseList } from '../core/list-text.js';
 import { pool } from '../core/pool.js';
 import { snapshot } from '../core/snapshot.js';
 import type { StepList } from '../core/step.js';
-import type { Value } from '../core/value.js';
+import { isMap, type Value } from '../core/value.js';
 import { counted } from '../core/words.js';
 import { SinkClaims } from '../transfer/claims.js';
 import type { Share } from '../transfer/shard.js';
@@ -38,7 +38,7 @@ export const forEach = stepKind({
   async run(settings, context) {
     const { scope, signal, resources } = context;
     const everything = itemsIn(settings.items(scope));
-    const { items, others } = divided(everything, shareOf(settings, context));
+    const items = takenOf(everything, shareOf(settings, context));
     context.output = { count: BigInt(items.length), failedItems: [] };
     if (everything.length === 0 && !settings.allowEmpty?.(scope)) {
       throw new PipelineError('failed', 'There are no items to loop over. Set "allowEmpty: true" if that is fine.');
@@ -59,7 +59,9 @@ export const forEach = stepKind({
     const outerClaims = resources.transfers.loopClaims;
     const transfers = { ...resources.transfers, loopClaims: outerClaims ?? new SinkClaims() };
     const loop = context.startLoop(settings.steps, { parallel: !sequential, resources: { ...resources, transfers } });
-    if (transfers.ledger) for (const item of others) loop.leave(item);
+    // So that one item's delete spares what another item, or another shard, has yet to copy.
+    if (transfers.ledger) for (const item of everything) loop.leave(item);
+    if (!outerClaims) transfers.catalog.expectLoop(items.length);
     const unfinished = new Set<number>();
     let first: PipelineError | undefined;
     let stop: PipelineError | undefined;
@@ -89,18 +91,13 @@ export const forEach = stepKind({
   },
 
   abandon(settings, context, reason) {
-    const { items } = divided(itemsIn(settings.items(context.scope)), shareOf(settings, context));
+    const items = takenOf(itemsIn(settings.items(context.scope)), shareOf(settings, context));
     abandonItems(items, settings.steps, context, reason);
   },
 });
 
-/** This shard's items, and those of the other shards. */
-function divided(everything: readonly Value[], share: Share | undefined): Record<'items' | 'others', readonly Value[]> {
-  if (!share) return { items: everything, others: [] };
-  const items: Value[] = [];
-  const others: Value[] = [];
-  for (const item of everything) (share.takes(itemKey(item)) ? items : others).push(item);
-  return { items, others };
+function takenOf(everything: readonly Value[], share: Share | undefined): readonly Value[] {
+  return share ? everything.filter((item) => share.takes(itemKey(item))) : everything;
 }
 
 function abandonItems(items: readonly Value[], steps: StepList, context: Context, reason: string): void {
@@ -111,5 +108,10 @@ function abandonItems(items: readonly Value[], steps: StepList, context: Context
 
 /** A copy, because the steps may append to the very variable that they loop over, or to one within an item. */
 export function itemsIn(items: string | readonly Value[]): readonly Value[] {
-  return typeof items === 'string' ? parseList(items) : items.map(snapshot);
+  return typeof items === 'string' ? parseList(items) : items.map((item) => (isFlat(item) ? item : snapshot(item)));
+}
+
+/** A row of plain cells holds no list that could grow, and a lookup may have given a million of them. */
+function isFlat(item: Value): boolean {
+  return isMap(item) && Object.values(item).every((cell) => typeof cell !== 'object' || cell === null);
 }

@@ -6,7 +6,7 @@ import { Catalog, FolderListing, type Hint } from './catalog.js';
 import { type CopyPlan, FileCopy } from './copy-file.js';
 import { isFolder } from './location.js';
 import { SinkGuard, sinkPathOf } from './naming.js';
-import { FIRST_PAGE, isRecursive, nothingSelected, selectInNameOrder } from './select.js';
+import { isRecursive, nothingSelected, selectInNameOrder } from './select.js';
 import type { Transfers } from './state.js';
 
 export const SKIP_ADVICE = 'Set "ifMissing: skip" if that is fine.';
@@ -31,7 +31,7 @@ export async function copyFiles(plan: CopyPlan, tally: Tally, transfers: Transfe
   const listsSink = isFolder(from) && !from.files && to.store.remote;
   const recursive = isRecursive(from) && !plan.flatten;
   const sinks = listsSink
-    ? new FolderListing(to.store.list(to.path, { recursive, firstPage: FIRST_PAGE, readAhead: true, signal }), true)
+    ? new FolderListing((paging) => to.store.list(to.path, { recursive, signal, ...paging }), true)
     : undefined;
 
   await processFiles(

@@ -5,7 +5,7 @@ import type { FileEntry } from '../stores/store.js';
 import { type FileLocation, isFolder, isInTimeWindow } from './location.js';
 
 /** Enough to keep every request slot busy until the second page is there. */
-export const FIRST_PAGE = 600;
+const FIRST_PAGE = 600;
 
 export interface Selected {
   readonly path: string;

@@ -50,7 +50,7 @@ export async function* listBlobs(
   if (start) query += `&prefix=${encodeURIComponent(start)}`;
   if (!recursive) query += '&delimiter=%2F';
 
-  let size = firstPage;
+  let size = Math.min(LARGEST_PAGE, firstPage);
   async function fetchPage(marker: string): Promise<Buffer | undefined> {
     const paging = `&maxresults=${size}${marker && `&marker=${encodeURIComponent(marker)}`}`;
     size = Math.min(LARGEST_PAGE, size * PAGE_GROWTH);
