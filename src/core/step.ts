@@ -25,7 +25,7 @@ export interface Loop {
   run(item: Value, index: number): Promise<PipelineError | undefined>;
   /** Reports the iteration's files as not run. */
   abandon(item: Value, reason: string): void;
-  /** For another shard's item: notes what its copies select, so that this shard's deletes spare it. */
+  /** Without running the item, notes what its copies select, so that no delete takes it before they have. */
   leave(item: Value): void;
   end(): void;
 }
