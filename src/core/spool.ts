@@ -1,0 +1,48 @@
+import { randomUUID } from 'node:crypto';
+import { closeSync, openSync, readSync, unlinkSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+
+const MOST_BYTES_HELD = 2 ** 20;
+const CHUNK_SIZE = 2 ** 20;
+
+/** Bytes set aside for later: in memory while they are few, then in a file that has no name, so nothing can leave it behind. */
+export class Spool {
+  size = 0;
+  #held: Uint8Array[] = [];
+  #descriptor: number | undefined;
+
+  append(bytes: Uint8Array): void {
+    this.size += bytes.length;
+    this.#held.push(bytes);
+    if (this.size <= MOST_BYTES_HELD) return;
+    if (this.#descriptor === undefined) {
+      const file = join(tmpdir(), `freshmart-${randomUUID()}`);
+      this.#descriptor = openSync(file, 'wx+', 0o600);
+      unlinkSync(file);
+    }
+    for (const piece of this.#held.splice(0)) writeFileSync(this.#descriptor, piece);
+  }
+
+  /** A copy of the bytes from `start` up to `end`, in a buffer of its own. */
+  slice(start: number, end: number): Uint8Array<ArrayBuffer> {
+    const bytes = new Uint8Array(Math.max(0, Math.min(end, this.size) - start));
+    if (this.#descriptor !== undefined) readSync(this.#descriptor, bytes, 0, bytes.length, start);
+    else {
+      if (this.#held.length !== 1) this.#held = [Buffer.concat(this.#held)];
+      bytes.set(this.#held[0]?.subarray(start, end) ?? []);
+    }
+    return bytes;
+  }
+
+  *chunks(): Generator<Uint8Array> {
+    for (let start = 0; start < this.size; start += CHUNK_SIZE) yield this.slice(start, start + CHUNK_SIZE);
+  }
+
+  close(): void {
+    if (this.#descriptor !== undefined) closeSync(this.#descriptor);
+    this.#descriptor = undefined;
+    this.#held = [];
+    this.size = 0;
+  }
+}

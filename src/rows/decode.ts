@@ -1,0 +1,46 @@
+import { getBOMEncoding, TextDecoder } from '@exodus/bytes/encoding-lite.js';
+import { PipelineError } from '../core/error.js';
+import { badData } from './table.js';
+
+const BOM_LENGTH = 3;
+
+export function countLines(text: string): number {
+  let count = 0;
+  for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) count++;
+  return count;
+}
+
+/** Text in pieces. A byte order mark outranks `encoding`. Throws rather than put in a replacement character. */
+export async function* decode(open: () => AsyncIterable<Uint8Array>, encoding = 'utf-8'): AsyncGenerator<string> {
+  const Decoder = /^utf-?(8|16)/i.test(encoding) ? TextDecoder : (await import('@exodus/bytes/encoding.js')).TextDecoder;
+  let decoder: InstanceType<typeof TextDecoder> | undefined;
+  let start = Buffer.alloc(0);
+  try {
+    for await (let chunk of open()) {
+      if (!decoder) {
+        start = Buffer.concat([start, chunk]);
+        if (start.length < BOM_LENGTH) continue;
+        chunk = start;
+        decoder = new Decoder(getBOMEncoding(start) ?? encoding, { fatal: true });
+      }
+      yield decoder.decode(chunk, { stream: true });
+    }
+    yield decoder ? decoder.decode() : new Decoder(getBOMEncoding(start) ?? encoding, { fatal: true }).decode(start);
+  } catch (error) {
+    if (error instanceof PipelineError || !(error instanceof TypeError)) throw error;
+    const used = decoder?.encoding ?? encoding;
+    const advice = 'Save the file as UTF-8, or for a CSV file set "csv: { encoding: windows-1252 }", or whichever it is in.';
+    throw badData(await lineOfFault(open(), new Decoder(used)), `The text is not valid ${used.toUpperCase()}. ${advice}`);
+  }
+}
+
+async function lineOfFault(content: AsyncIterable<Uint8Array>, lenient: InstanceType<typeof TextDecoder>): Promise<number> {
+  let line = 1;
+  for await (const chunk of content) {
+    const text = lenient.decode(chunk, { stream: true });
+    const at = text.indexOf('\ufffd');
+    line += countLines(at < 0 ? text : text.slice(0, at));
+    if (at >= 0) break;
+  }
+  return line;
+}
