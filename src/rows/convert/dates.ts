@@ -1,0 +1,109 @@
+import { compileDateFormat, MONTHS, OFFSET } from './date-format.js';
+import { refuse } from './refuse.js';
+
+type DateType = 'date' | 'timestamp';
+type Parts = Readonly<Record<string, string | undefined>>;
+
+/** As in .NET, a two-digit year is from 1950 to 2049. */
+const LAST_SHORT_YEAR = 49;
+const REMEMBERED = 10_000;
+const DAYS_IN_MONTH = [31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
+
+// Days that exist in every year. Anything else takes the long way.
+const PLAIN_DAY =
+  '(?!0000)\\d{4}-(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1\\d|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30)|(?:0[13578]|1[02])-31)';
+const PLAIN = {
+  date: new RegExp(`^${PLAIN_DAY}$`),
+  timestamp: new RegExp(`^${PLAIN_DAY}[T ](?:[01]\\d|2[0-3]):[0-5]\\d:[0-5]\\d(?:\\.\\d{1,9})?Z?$`),
+};
+const TIME =
+  '(?:(?:T|,? +)(?<hour>\\d\\d?):(?<minute>\\d\\d)(?::(?<second>\\d\\d)(?:[.,](?<fraction>\\d{1,9}))?)?' +
+  `(?: ?(?<half>[ap])m)?(?: ?(?<offset>UTC|${OFFSET}))?)?`;
+const UNMISTAKABLE = [
+  `(?<year>\\d{4})([-/.])(?<month>\\d\\d?)\\2(?<day>\\d\\d?)${TIME}`,
+  // With any other century, the digits could as well end in the year.
+  `(?<year>(?:19|2[01])\\d\\d)(?<month>\\d\\d)(?<day>\\d\\d)${TIME}`,
+  `(?<year>\\d{4})(?<month>\\d\\d)(?<day>\\d\\d)T(?<hour>\\d\\d)(?<minute>\\d\\d)(?<second>\\d\\d)(?:\\.(?<fraction>\\d{1,9}))?(?<offset>${OFFSET})?`,
+  `(?<day>\\d\\d?)[- /](?<month>[a-z]{3,9})[- /](?<year>\\d{4})${TIME}`,
+  `(?<month>[a-z]{3,9}) (?<day>\\d\\d?),? (?<year>\\d{4})${TIME}`,
+].map((source) => new RegExp(`^${source}$`, 'i'));
+
+function pad(number: number, width = 2): string {
+  return String(number).padStart(width, '0');
+}
+
+function dayOf({ year: years = '', month: months = '', day: days }: Parts): string | undefined {
+  const written = Number(years);
+  const year = years.length > 2 ? written : written + (written > LAST_SHORT_YEAR ? 1900 : 2000);
+  const month = Number(months) || MONTHS.findIndex((name) => name.startsWith(months.toLowerCase())) + 1;
+  const day = Number(days);
+  const leap = year % 4 === 0 && (year % 100 !== 0 || year % 400 === 0);
+  const last = month === 2 && leap ? 29 : (DAYS_IN_MONTH[month - 1] ?? 0);
+  return year > 0 && day > 0 && day <= last ? `${pad(year, 4)}-${pad(month)}-${pad(day)}` : undefined;
+}
+
+function timeOf({ hour: hours = '0', minute = '0', second = '0', half }: Parts): string | undefined {
+  const written = Number(hours);
+  if (written > (half ? 12 : 23) || Number(minute) > 59 || Number(second) > 59) return undefined;
+  const hour = half ? (written % 12) + (half.toLowerCase() === 'p' ? 12 : 0) : written;
+  return `${pad(hour)}:${minute.padStart(2, '0')}:${second.padStart(2, '0')}`;
+}
+
+function spell(parts: Parts, type: DateType, text: string): string {
+  const day = dayOf(parts) ?? refuse(text, 'is not a date that exists');
+  const time = timeOf(parts) ?? refuse(text, 'has a time that does not exist');
+  const fraction = parts.fraction ? `.${parts.fraction}` : '';
+  if (type === 'date') {
+    return /[1-9]/.test(time + fraction)
+      ? refuse(text, 'has a time of day, which a date would lose. Use the type timestamp')
+      : day;
+  }
+  if (!parts.offset) return `${day}T${time}${fraction}`;
+  const [, hours = '+00', minutes = '00'] = /^([-+]\d\d):?(\d\d)?$/.exec(parts.offset) ?? [];
+  const instant = new Date(`${day}T${time}${hours}:${minutes}`);
+  const year = instant.getUTCFullYear();
+  if (!(year >= 1 && year <= 9999)) refuse(text, 'has an offset from UTC that is out of range');
+  return `${instant.toISOString().slice(0, 19)}${fraction}Z`;
+}
+
+function unmistakableParts(text: string, type: DateType): Parts {
+  for (const pattern of UNMISTAKABLE) {
+    const parts = pattern.exec(text)?.groups;
+    if (parts) return parts;
+  }
+  const [, mark, time] = /^\d\d?([-/.])\d\d?\1\d{2,4}( )?/.exec(text) ?? [];
+  const example = (first: string, second: string): string =>
+    `"${[first, second, 'yyyy'].join(mark)}${time ? ' H:mm' : ''}"`;
+  if (mark)
+    refuse(
+      text,
+      `needs a format that says which part is the day, such as ${example('d', 'M')} or ${example('M', 'd')}`,
+    );
+  return refuse(
+    text,
+    `is not a ${type}. Write it like ${type === 'date' ? '2024-01-15' : '2024-01-15T14:30:00'}, or state its format`,
+  );
+}
+
+/** A cell that is `typed` already has the ISO spelling, whatever the format says of text. */
+export function dateReader(type: DateType, format: string | undefined): (text: string, typed: boolean) => string {
+  const pattern = format === undefined ? undefined : compileDateFormat(format);
+  const plain = PLAIN[type];
+  const known = new Map<string, string>();
+  const partsOf = (text: string): Parts =>
+    pattern
+      ? (pattern.exec(text)?.groups ?? refuse(text, `is not a ${type} in the format ${JSON.stringify(format)}`))
+      : unmistakableParts(text, type);
+  return (text, typed) => {
+    if ((typed || !pattern) && plain.test(text)) return text[10] === ' ' ? text.replace(' ', 'T') : text;
+    if (typed) return spell(unmistakableParts(text, type), type, text);
+    let spelled = known.get(text);
+    if (spelled === undefined) {
+      spelled = spell(partsOf(text), type, text);
+      if (known.size >= REMEMBERED) known.clear();
+      // A copy, as a slice would keep the whole piece of the file that it came from in memory.
+      known.set(Buffer.from(text).toString(), spelled);
+    }
+    return spelled;
+  };
+}
