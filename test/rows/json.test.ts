@@ -83,6 +83,10 @@ test('sets bad lines aside', async () => {
   ]);
 });
 
+test('does not take a file of bad lines for an empty one', async () => {
+  await expect(read(jsonLines, 'a,b\n1,2\n')).rejects.toThrow(/^Line 1: Not valid JSON/);
+});
+
 test('gives a lookup whole values', async () => {
   expect((await all(json.values?.(source('[123,"x",{"a":[1.5]}]', 1)))).flat()).toEqual([123n, 'x', { a: [1.5] }]);
   await expect(all(jsonLines.values?.(source('{}\nx')))).rejects.toThrow(/^Line 2/);

@@ -1,6 +1,7 @@
 import { parseJson } from '../../core/json.js';
 import type { Value } from '../../core/value.js';
 import {
+  type BadRow,
   type Batch,
   badData,
   type Cell,
@@ -21,13 +22,17 @@ const BATCH_CELLS = 2 ** 18;
 /** Goes through the source twice, as the last row may bring a new column. */
 async function readTable(source: Source, reader: Reader): Promise<Table> {
   const finder = new ColumnFinder();
-  for await (const { records } of reader(source)) {
+  let firstBad: BadRow | undefined;
+  for await (const { records, bad } of reader(source)) {
+    firstBad ??= bad[0];
     for (const { line, members } of records) {
       if (!members.keys) throw badData(line, NOT_AN_OBJECT);
       members.keys.forEach((key, index) => void finder.add(line, key, members.cells[index]));
     }
   }
   const { columns } = finder;
+  // With no columns, a file of nothing but bad lines would pass for an empty one.
+  if (firstBad && columns.length === 0) throw badData(firstBad.line, firstBad.reason);
   return { columns, batches: readBatches(source, reader, columns) };
 }
 

@@ -23,7 +23,6 @@ export const Token = {
 
 const TRUE = new Typed('boolean', 'true');
 const FALSE = new Typed('boolean', 'false');
-const STRING_OR_SPACE = /("[^"\\]*(?:\\.[^"\\]*)*")|\s+/g;
 
 /** What is wrong at the current token. It is not an Error, as one ends nearly every piece of a stream. */
 export class Fault {
@@ -44,6 +43,15 @@ function numberCell(text: string): Typed {
   if (text.includes('e') || text.includes('E')) return new Typed('double', text);
   const whole = !text.includes('.') && (text.length < 19 || typeof parseNumber(text) === 'bigint');
   return new Typed(whole ? 'integer' : 'decimal', text);
+}
+
+/** Valid JSON without the spaces between its tokens. */
+function compact(text: string): string {
+  if (!/\s/.test(text)) return text;
+  const tokens = new Tokens(text);
+  const pieces: string[] = [];
+  while (tokens.next() !== Token.end) pieces.push(text.slice(tokens.start, tokens.end));
+  return pieces.join('');
 }
 
 /** Strict JSON as cells. Each method starts at a value's first token and stops at its last. */
@@ -97,7 +105,7 @@ export class Tokens {
     if (token === Token.openBrace) this.object(depth + 1);
     else this.array(depth + 1);
     // Only the outermost nested value is kept, so its text is gone through once.
-    return depth === 1 ? new Typed('json', this.text.slice(start, this.end).replace(STRING_OR_SPACE, '$1')) : null;
+    return depth === 1 ? new Typed('json', compact(this.text.slice(start, this.end))) : null;
   }
 
   private string(): string {
