@@ -118,7 +118,7 @@ test.each([
     const file = join(folder, 'ours.parquet');
     writeFileSync(file, await write(writable.columns, writable.rows));
     expect(
-      query(`DESCRIBE FROM '${file}'`)
+      query(`SELECT column_type FROM (DESCRIBE FROM '${file}')`)
         .map((column) => column.column_type)
         .join(' '),
     ).toBe(

@@ -1,7 +1,8 @@
-import type { SchemaElement } from 'hyparquet';
+import type { ParquetWriter } from 'hyparquet-writer';
 import type { Column } from '../table.js';
 import { DAY_MILLISECONDS, UNIT_DIGITS } from './time.js';
 
+export type SchemaElement = ParquetWriter['schema'][number];
 export type Stored = string | number | bigint | boolean | Uint8Array;
 type Element = Omit<SchemaElement, 'name'>;
 

@@ -1,7 +1,6 @@
-import type { SchemaElement } from 'hyparquet';
 import { ByteWriter, ParquetWriter } from 'hyparquet-writer';
 import { badData, type Cell, type Column, type Row, textOf } from '../table.js';
-import { type Encoder, encoderOf, type Stored } from './encoders.js';
+import { type Encoder, encoderOf, type SchemaElement, type Stored } from './encoders.js';
 
 /** A row group ends at whichever comes first, which is what bounds memory. */
 const GROUP_CELLS = 2 ** 18;
@@ -86,9 +85,10 @@ class ColumnBuffer {
       this.#settled = values.length > 0;
       this.#encoder.settle?.(values);
     }
+    const encode = type === 'decimal' || type === 'date' ? remembering(this.#encoder.encode) : this.#encoder.encode;
     const data = texts.map((text, index) => {
       try {
-        return text === null ? null : this.#encoder.encode(text);
+        return text === null ? null : encode(text);
       } catch (error) {
         const place = `row ${rowsBefore + index + 1} of the Parquet column "${name}"`;
         throw badData(undefined, `Cannot write ${place}: ${(error as Error).message}.`);
@@ -98,4 +98,17 @@ class ColumnBuffer {
     const statistics = type !== 'string' && type !== 'json' && type !== 'decimal';
     return { name, data, statistics, offsetIndex: false };
   }
+}
+
+/** Prices and dates repeat, and are slow to encode. */
+function remembering(encode: Encoder['encode']): Encoder['encode'] {
+  const known = new Map<string, Stored>();
+  return (text) => {
+    let stored = known.get(text);
+    if (stored === undefined) {
+      stored = encode(text);
+      known.set(text, stored);
+    }
+    return stored;
+  };
 }
