@@ -29,6 +29,10 @@ export interface FileResult {
   readonly error?: string;
   /** Why it was skipped or not run. */
   readonly reason?: string;
+  /** Only when its rows were read. Those that are skipped went to `rejects`. */
+  readonly rowsRead?: number;
+  readonly rowsCopied?: number;
+  readonly rowsSkipped?: number;
 }
 
 export interface RunStarted {

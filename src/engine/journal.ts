@@ -47,6 +47,9 @@ export class RunJournal implements Journal {
       status: row.status,
       bytes: row.bytes,
       durationMs: row.durationMs,
+      rowsRead: row.rowsRead,
+      rowsCopied: row.rowsCopied,
+      rowsSkipped: row.rowsSkipped,
       error: redact(row.error),
       reason: redact(row.reason),
     };

@@ -3,7 +3,7 @@ import type { FileResult, RunEvent, StepEnded } from '../core/events.js';
 import { counted } from '../core/words.js';
 import { logLine } from './escape.js';
 import type { Report } from './report.js';
-import { describeTotals, describeVerdict, formatBytes, formatDuration, statusWord, wasHandled } from './wording.js';
+import { describeSize, describeTotals, describeVerdict, formatDuration, statusWord, wasHandled } from './wording.js';
 
 const FILES_LISTED = 100;
 const MOST_FAILURES = 100;
@@ -108,7 +108,7 @@ class FailureQuota {
 
 function describeFile(file: FileResult, dryRun: boolean): string {
   const route = file.sink === undefined ? file.source : `${file.source} -> ${file.sink}`;
-  const cost = wasHandled(file) ? ` (${formatBytes(file.bytes)}, ${formatDuration(file.durationMs)})` : '';
+  const cost = wasHandled(file) ? ` (${describeSize(file)}, ${formatDuration(file.durationMs)})` : '';
   const why = file.error ?? file.reason;
   return `  ${statusWord(file.status, dryRun).padEnd(9)} ${route}${cost}${why === undefined ? '' : `: ${why}`}`;
 }

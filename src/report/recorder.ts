@@ -23,6 +23,8 @@ export class Recorder {
     failed: 0,
     notRun: 0,
     bytesCopied: 0,
+    rowsCopied: 0,
+    rowsSkipped: 0,
   };
   readonly #createdAt = performance.now();
   readonly #fallbackName: string;
@@ -91,6 +93,8 @@ export class Recorder {
     this.#files.add(file);
     this.#totals.files++;
     this.#totals[file.status]++;
+    this.#totals.rowsCopied += file.rowsCopied ?? 0;
+    this.#totals.rowsSkipped += file.rowsSkipped ?? 0;
     if (file.status === 'copied' || file.status === 'moved') this.#totals.bytesCopied += file.bytes;
   }
 }

@@ -5,7 +5,7 @@ import { formatShard } from '../core/shard.js';
 import { markdownCode } from './escape.js';
 import { markdownTable } from './markdown-table.js';
 import type { Report } from './report.js';
-import { describeTotals, describeVerdict, formatBytes, formatDuration, statusWord, wasHandled } from './wording.js';
+import { describeSize, describeTotals, describeVerdict, formatDuration, statusWord } from './wording.js';
 
 /** GitHub drops a summary of more than 1 MiB whole. The margin is for its masking, which can lengthen text. */
 const SUMMARY_BYTES = 1_000_000;
@@ -123,7 +123,7 @@ function fileCells(file: FileResult, dryRun: boolean): string[] {
     file.status === 'failed' ? `${RUN_ICONS.Failed} failed` : statusWord(file.status, dryRun),
     markdownCode(file.source),
     markdownCode(file.sink ?? ''),
-    wasHandled(file) ? formatBytes(file.bytes) : '',
+    describeSize(file),
     file.status === 'notRun' ? '' : formatDuration(file.durationMs),
     markdownCode(file.error ?? file.reason ?? ''),
   ];

@@ -49,6 +49,16 @@ export function wasHandled({ status }: FileResult): boolean {
   return status !== 'failed' && status !== 'skipped' && status !== 'notRun';
 }
 
+/** Empty for a file whose rows were not read. */
+function describeRows({ rowsCopied, rowsSkipped }: Pick<FileResult, 'rowsCopied' | 'rowsSkipped'>): string {
+  if (rowsCopied === undefined) return '';
+  return counted(rowsCopied, 'row') + (rowsSkipped ? ` and ${rowsSkipped} rejected` : '');
+}
+
+export function describeSize(file: FileResult): string {
+  return wasHandled(file) ? [formatBytes(file.bytes), describeRows(file)].filter(Boolean).join(', ') : '';
+}
+
 export function describeVerdict({ status, diagnostics, dryRun, shard }: Report): string {
   if (diagnostics) return 'did not start';
   const ending = { Succeeded: 'succeeded', Failed: 'failed', Cancelled: 'was cancelled' }[status];
@@ -60,8 +70,9 @@ export function describeVerdict({ status, diagnostics, dryRun, shard }: Report):
 export function describeTotals({ totals, durationMs, dryRun }: Report): string {
   const time = formatDuration(durationMs);
   if (totals.files === 0) return `0 files in ${time}`;
+  const rows = totals.rowsCopied + totals.rowsSkipped > 0 ? `${describeRows(totals)}, ` : '';
   const counts = (Object.keys(STATUS_WORDS) as FileStatus[])
     .filter((status) => totals[status] > 0)
     .map((status) => `${totals[status]} ${statusWord(status, dryRun)}`);
-  return `${counted(totals.files, 'file')} (${counts.join(', ')}), ${formatBytes(totals.bytesCopied)} ${dryRun ? 'to write, decided' : 'written'} in ${time}`;
+  return `${counted(totals.files, 'file')} (${counts.join(', ')}), ${rows}${formatBytes(totals.bytesCopied)} ${dryRun ? 'to write, decided' : 'written'} in ${time}`;
 }

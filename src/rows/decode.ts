@@ -12,7 +12,9 @@ export function countLines(text: string): number {
 
 /** Text in pieces. A byte order mark outranks `encoding`. Throws rather than put in a replacement character. */
 export async function* decode(open: () => AsyncIterable<Uint8Array>, encoding = 'utf-8'): AsyncGenerator<string> {
-  const Decoder = /^utf-?(8|16)/i.test(encoding) ? TextDecoder : (await import('@exodus/bytes/encoding.js')).TextDecoder;
+  const Decoder = /^utf-?(8|16)/i.test(encoding)
+    ? TextDecoder
+    : (await import('@exodus/bytes/encoding.js')).TextDecoder;
   let decoder: InstanceType<typeof TextDecoder> | undefined;
   let start = Buffer.alloc(0);
   try {
@@ -29,12 +31,19 @@ export async function* decode(open: () => AsyncIterable<Uint8Array>, encoding = 
   } catch (error) {
     if (error instanceof PipelineError || !(error instanceof TypeError)) throw error;
     const used = decoder?.encoding ?? encoding;
-    const advice = 'Save the file as UTF-8, or for a CSV file set "csv: { encoding: windows-1252 }", or whichever it is in.';
-    throw badData(await lineOfFault(open(), new Decoder(used)), `The text is not valid ${used.toUpperCase()}. ${advice}`);
+    const advice =
+      'Save the file as UTF-8, or for a CSV file set "csv: { encoding: windows-1252 }", or whichever it is in.';
+    throw badData(
+      await lineOfFault(open(), new Decoder(used)),
+      `The text is not valid ${used.toUpperCase()}. ${advice}`,
+    );
   }
 }
 
-async function lineOfFault(content: AsyncIterable<Uint8Array>, lenient: InstanceType<typeof TextDecoder>): Promise<number> {
+async function lineOfFault(
+  content: AsyncIterable<Uint8Array>,
+  lenient: InstanceType<typeof TextDecoder>,
+): Promise<number> {
   let line = 1;
   for await (const chunk of content) {
     const text = lenient.decode(chunk, { stream: true });

@@ -41,6 +41,8 @@ export interface Column {
 export interface BadRow {
   readonly line: number;
   readonly reason: string;
+  /** What to do about it, for when it fails the file. */
+  readonly advice?: string;
   /** The row, as near as may be to how it was written. */
   readonly text: string;
 }
@@ -53,11 +55,19 @@ export interface Batch {
   lineOf(index: number): number;
 }
 
+/** Whole rows, checked, and already spelled as a CSV sink wants them. */
+export interface CsvText {
+  readonly text: string;
+  readonly count: number;
+}
+
 export interface Table {
   /** None in a file that is empty. */
   readonly columns: readonly Column[];
   /** Can be gone through once. It holds nothing open until then. */
   readonly batches: AsyncIterable<Batch>;
+  /** In place of `batches`, where it can: text, with `added` after each row's cells, for the rows that allow it. */
+  joined?(sink: CsvSettings, added: Row): AsyncIterable<Batch | CsvText> | undefined;
 }
 
 export interface Source {
@@ -71,7 +81,11 @@ export interface Format {
   read(source: Source): Promise<Table>;
   /** For a format whose rows a lookup should get as they are, and not as a table. */
   values?(source: Source): AsyncIterable<readonly Value[]>;
-  write(columns: readonly Column[], batches: AsyncIterable<readonly Row[]>, csv: CsvSettings): AsyncIterable<Uint8Array>;
+  write(
+    columns: readonly Column[],
+    batches: AsyncIterable<readonly Row[]>,
+    csv: CsvSettings,
+  ): AsyncIterable<Uint8Array>;
 }
 
 /** The caller adds the file's name. */
@@ -86,4 +100,8 @@ export function textOf(cell: Cell): string {
 /** People retype a header in another letter case, or with spaces around it. */
 export function columnKey(name: string): string {
   return name.trim().toLowerCase();
+}
+
+export function explain({ reason, advice }: BadRow): string {
+  return advice ? `${reason} ${advice}` : reason;
 }

@@ -2,10 +2,11 @@ import type * as z from 'zod';
 import type { SharedTarget } from '../core/step.js';
 import { abandonFiles, emptyTally } from '../transfer/batch.js';
 import { copyFiles } from '../transfer/copy.js';
-import { type CopyPlan, IF_EXISTS, IF_MISSING } from '../transfer/copy-file.js';
+import { type CopyPlan, IF_EXISTS, IF_MISSING, PLAIN_MOVES_ONLY } from '../transfer/copy-file.js';
 import { sinkPathOf } from '../transfer/naming.js';
 import { type Context, stepKind } from './kind.js';
 import { location, resolveFiles } from './settings/location.js';
+import { resolveRules, rowKeys } from './settings/rows.js';
 import { setting } from './settings/setting.js';
 import { shardFlag, shareOf } from './settings/shard.js';
 import { choice, flag, keys } from './settings/types.js';
@@ -21,8 +22,19 @@ const schema = keys({
     .describe('What a missing file or an empty match does. Default `fail`.'),
   deleteSource: setting(flag).optional().describe('Moves: deletes each source once its sink is known to hold it.'),
   flatten: setting(flag).optional().describe('Drops folders and keeps base names.'),
+  merge: setting(flag)
+    .optional()
+    .describe('Joins the sources into one file, in name order, with their columns aligned by name.'),
+  ...rowKeys,
+  rejects: location.optional().describe('A file or a folder for the bad rows. The good rows go on.'),
   shard: shardFlag,
-});
+}).refine(
+  (settings) => settings.deleteSource?.written !== true || !(readsRows(settings) || settings.merge?.written === true),
+  {
+    path: ['deleteSource'],
+    message: `cannot be set here. ${PLAIN_MOVES_ONLY}`,
+  },
+);
 
 const SHARED_TARGETS: readonly SharedTarget[] = [
   { key: 'merge', location: 'to', problem: 'With "merge", the shards would overwrite one file.' },
@@ -45,7 +57,7 @@ export const copy = stepKind({
     'rowsSkipped',
     'copyDuration',
   ],
-  locations: ['from', 'to'],
+  locations: ['from', 'to', 'rejects'],
   sharedTargets: (written) => SHARED_TARGETS.filter(({ key }) => written[key]),
 
   async run(settings, context) {
@@ -56,10 +68,13 @@ export const copy = stepKind({
     } finally {
       context.output = {
         filesRead: BigInt(tally.written),
-        filesWritten: BigInt(tally.written),
+        filesWritten: BigInt(tally.written - tally.merged),
         filesSkipped: BigInt(tally.leftAlone),
-        dataRead: BigInt(tally.bytesWritten),
+        dataRead: BigInt(tally.bytesRead),
         dataWritten: BigInt(tally.bytesWritten),
+        rowsRead: BigInt(tally.rowsCopied + tally.rowsSkipped),
+        rowsCopied: BigInt(tally.rowsCopied),
+        rowsSkipped: BigInt(tally.rowsSkipped),
         copyDuration: BigInt(Math.round((performance.now() - started) / 1000)),
       };
     }
@@ -85,5 +100,17 @@ function planOf(settings: z.output<typeof schema>, context: Context): CopyPlan {
     ifMissing: settings.ifMissing?.(scope) ?? 'fail',
     deleteSource: settings.deleteSource?.(scope) ?? false,
     flatten: settings.flatten?.(scope) ?? false,
+    merge: settings.merge?.(scope) ?? false,
+    rules: readsRows(settings) ? resolveRules(settings, scope) : undefined,
+    rejects: settings.rejects && resolveFiles(settings.rejects, context),
   };
+}
+
+function readsRows({
+  columns,
+  addColumns,
+  expect,
+  rejects,
+}: Partial<Record<keyof typeof rowKeys | 'rejects', unknown>>): boolean {
+  return (columns ?? addColumns ?? expect ?? rejects) !== undefined;
 }

@@ -1,6 +1,4 @@
-import type { Value } from '../core/value.js';
-import { findFiles } from '../transfer/find.js';
-import { readRows } from '../transfer/read-rows.js';
+import { lookUpFiles } from '../transfer/lookup.js';
 import { stepKind } from './kind.js';
 import { location, resolveFiles } from './settings/location.js';
 import { setting } from './settings/setting.js';
@@ -18,12 +16,13 @@ export const lookup = stepKind({
   locations: ['from'],
 
   async run(settings, context) {
-    const from = resolveFiles(settings.from, context);
-    const tables: (readonly Value[])[] = [];
-    for (const file of await findFiles(from, context.resources.transfers, context.signal)) {
-      tables.push((await readRows({ store: from.store, file }, context.signal)).rows);
-    }
-    const value = tables.flat().slice(0, settings.firstRowOnly?.(context.scope) ? 1 : undefined);
+    const { scope, resources, signal } = context;
+    const value = await lookUpFiles(
+      resolveFiles(settings.from, context),
+      settings.firstRowOnly?.(scope) ?? false,
+      resources.transfers,
+      signal,
+    );
     context.output = { value, count: BigInt(value.length), firstRow: value[0] ?? null };
   },
 });

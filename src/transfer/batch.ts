@@ -16,7 +16,12 @@ export type Outcome = Omit<FileRow, 'source' | 'sink' | 'durationMs'>;
 export interface Tally {
   files: number;
   written: number;
+  /** Of those, the ones that went into the same sink as another. */
+  merged: number;
+  bytesRead: number;
   bytesWritten: number;
+  rowsCopied: number;
+  rowsSkipped: number;
   /** Unchanged or skipped. */
   leftAlone: number;
 }
@@ -25,13 +30,24 @@ export interface FileTask {
   readonly from: FileLocation;
   /** In place of the selection as it streams in. */
   readonly selection?: Selection | undefined;
+  /** The work is over and `run` only tells of it, so a cancellation changes nothing. */
+  readonly settled?: boolean;
   sinkOf?(file: Selected): string;
   onPage?(files: number): void;
   run(file: Selected): Promise<Outcome>;
 }
 
 export function emptyTally(): Tally {
-  return { files: 0, written: 0, bytesWritten: 0, leftAlone: 0 };
+  return {
+    files: 0,
+    written: 0,
+    merged: 0,
+    bytesRead: 0,
+    bytesWritten: 0,
+    rowsCopied: 0,
+    rowsSkipped: 0,
+    leftAlone: 0,
+  };
 }
 
 /** Gives every selected file exactly one row, whatever happens to it, and then throws if any is unfinished. */
@@ -61,7 +77,8 @@ export async function processFiles(
     const started = performance.now();
     let outcome: Outcome;
     try {
-      if (signal.aborted || fatal) outcome = notRun(fatal ? 'The connection failed.' : signal.reason.message);
+      if (!task.settled && (signal.aborted || fatal))
+        outcome = notRun(fatal ? 'The connection failed.' : signal.reason.message);
       else outcome = await task.run(file);
     } catch (error) {
       outcome = outcomeOfFailure(toPipelineError(error), file);
@@ -71,8 +88,10 @@ export async function processFiles(
     else if (outcome.status === 'unchanged' || outcome.status === 'skipped') tally.leftAlone++;
     else {
       tally.written++;
-      tally.bytesWritten += outcome.bytes;
+      tally.bytesRead += outcome.bytes;
     }
+    tally.rowsCopied += outcome.rowsCopied ?? 0;
+    tally.rowsSkipped += outcome.rowsSkipped ?? 0;
     const durationMs = Math.round(performance.now() - started);
     progress.reportFile({ source: file.path, sink: task.sinkOf?.(file), ...outcome, durationMs });
   }

@@ -1,6 +1,7 @@
 import { lookup as contentTypeOf } from 'mrmime';
 import { isKind, PipelineError } from '../core/error.js';
 import type { Progress } from '../core/step.js';
+import type { RowRules } from '../rows/rules.js';
 import { baseNameOf } from '../stores/paths.js';
 import type { FileEntry, Store, WriteOptions } from '../stores/store.js';
 import type { Outcome } from './batch.js';
@@ -17,6 +18,9 @@ const MOST_BYTES_HELD = 48 * 2 ** 20;
 export const IF_EXISTS = ['update', 'overwrite', 'skip', 'fail'] as const;
 export const IF_MISSING = ['fail', 'skip'] as const;
 
+export const PLAIN_MOVES_ONLY =
+  '"deleteSource" is only for a plain copy, which keeps every byte. Follow this copy with a "delete" step.';
+
 export interface CopyPlan {
   readonly from: FileLocation;
   readonly to: FileLocation;
@@ -24,6 +28,10 @@ export interface CopyPlan {
   readonly ifMissing: (typeof IF_MISSING)[number];
   readonly deleteSource: boolean;
   readonly flatten: boolean;
+  readonly merge: boolean;
+  /** Set when any setting asks for the rows to be read. */
+  readonly rules?: RowRules | undefined;
+  readonly rejects?: FileLocation | undefined;
 }
 
 export interface Hints {
@@ -62,7 +70,7 @@ export class FileCopy {
   }
 
   async run(hints: Hints): Promise<Outcome> {
-    const outcome = await untilSettled((again) => this.#decide(again ? NO_HINTS : hints));
+    const outcome = await untilSettled((again) => this.decide(again ? NO_HINTS : hints));
     if (outcome) return outcome;
     const { path } = this.#source;
     if (this.#progress.earlierStatus(path, this.#sinkPath) === 'moved') return { status: 'moved', bytes: 0 };
@@ -70,7 +78,7 @@ export class FileCopy {
   }
 
   /** Resolves to nothing if the source is missing. */
-  async #decide(hints: Hints): Promise<Outcome | undefined> {
+  async decide(hints: Hints): Promise<Outcome | undefined> {
     const { from, to, deleteSource } = this.#plan;
     const { signal } = this.#progress;
     const [file, existing] = await Promise.all([

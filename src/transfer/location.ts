@@ -1,4 +1,6 @@
 import { PipelineError } from '../core/error.js';
+import type { CsvSettings } from '../rows/csv/settings.js';
+import type { FormatName } from '../rows/formats.js';
 import type { FileEntry, Store } from '../stores/store.js';
 import type { Share } from './shard.js';
 import type { Wildcard } from './wildcard.js';
@@ -16,6 +18,9 @@ export interface FileLocation {
   readonly share?: Share;
   readonly modifiedFrom?: number | undefined;
   readonly modifiedBefore?: number | undefined;
+  readonly format?: FormatName | 'binary' | undefined;
+  readonly compression?: 'none' | 'gzip' | undefined;
+  readonly csv?: CsvSettings | undefined;
 }
 
 export function isFolder({ path }: FileLocation): boolean {

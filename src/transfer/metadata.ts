@@ -1,16 +1,28 @@
 import { PipelineError } from '../core/error.js';
 import type { Value, ValueMap } from '../core/value.js';
+import type { ColumnType } from '../rows/table.js';
 import { baseNameOf } from '../stores/paths.js';
 import type { FileEntry } from '../stores/store.js';
 import { naming } from './find.js';
+import { layoutOf, readTable } from './layout.js';
 import { checkFileName, type FileLocation, isFolder } from './location.js';
 import { hashOf } from './proof.js';
-import { readRows } from './read-rows.js';
 import { missingFile, selects } from './select.js';
 
 const FOLDER_FIELDS = ['exists', 'itemName', 'itemType', 'childItems'] as const;
 const FILE_FIELDS = ['exists', 'itemName', 'itemType', 'size', 'created', 'lastModified', 'contentMD5'] as const;
 const ROW_FIELDS = ['structure', 'columnCount'] as const;
+
+const TYPE_NAMES: Record<ColumnType, string> = {
+  string: 'String',
+  integer: 'Int64',
+  decimal: 'Decimal',
+  double: 'Double',
+  boolean: 'Boolean',
+  date: 'Date',
+  timestamp: 'DateTime',
+  json: 'Object',
+};
 
 export const METADATA_FIELDS = [...new Set([...FILE_FIELDS, ...FOLDER_FIELDS, ...ROW_FIELDS])];
 
@@ -49,10 +61,10 @@ async function fileFacts(from: FileLocation, asked: readonly Field[], signal: Ab
   const file = await store.stat(path, signal);
   if (!file) return undefined;
   const { columns = [] } = ROW_FIELDS.some((field) => asked.includes(field))
-    ? await readRows({ store, file }, signal)
+    ? await readTable(layoutOf(from, path, file), () => store.read(file, signal), signal)
     : {};
   return {
-    structure: columns.map((name) => ({ name, type: 'String' })),
+    structure: columns.map(({ name, type }) => ({ name, type: TYPE_NAMES[type] })),
     columnCount: BigInt(columns.length),
     exists: true,
     itemName: baseNameOf(path),

@@ -2,13 +2,14 @@ import { PipelineError } from '../core/error.js';
 import { baseNameOf, folderOf } from '../stores/paths.js';
 import { collision, SinkClaims } from './claims.js';
 import { type CopyPlan, ontoItself } from './copy-file.js';
+import { renamed } from './layout.js';
 import { checkFileName, isFolder } from './location.js';
 import { isRecursive, type Selected } from './select.js';
 
-type Route = Pick<CopyPlan, 'from' | 'to' | 'flatten' | 'deleteSource'>;
+type Route = Pick<CopyPlan, 'from' | 'to' | 'flatten' | 'deleteSource' | 'merge'>;
 
-export function sinkPathOf({ to, flatten }: Route, { name }: Selected): string {
-  return isFolder(to) ? to.path + (flatten ? baseNameOf(name) : name) : to.path;
+export function sinkPathOf({ from, to, flatten }: Route, { name }: Selected): string {
+  return isFolder(to) ? to.path + renamed(flatten ? baseNameOf(name) : name, from, to) : to.path;
 }
 
 /** Refuses every source and sink that could destroy a source, or each other. */
@@ -23,7 +24,7 @@ export class SinkGuard {
     const { from, to } = route;
     this.#route = route;
     // Only a disk can take two spellings for one file, so elsewhere the names of one selection cannot collide.
-    this.#claims = loopClaims ?? (to.store.remote ? undefined : new SinkClaims());
+    this.#claims = loopClaims ?? (to.store.remote && !route.merge ? undefined : new SinkClaims());
     this.#sourceFolder = isFolder(from) ? from.store.address(from.path) : undefined;
     this.#listedSources = new Set(from.files?.map((name) => this.#sourceFolder + name));
     if (this.#sourceFolder && this.#isBeingRead(to.store.address(to.path))) throw intoItsSource();
@@ -38,7 +39,8 @@ export class SinkGuard {
     }
   }
 
-  check(file: Selected, sinkPath: string): void {
+  /** `owner` names what the sink is made from, where that is more than this file. */
+  check(file: Selected, sinkPath: string, owner?: string): void {
     const { from, to } = this.#route;
     checkFileName(from.store, file.path);
     checkFileName(to.store, sinkPath);
@@ -54,7 +56,7 @@ export class SinkGuard {
     if (source === sink) throw ontoItself();
     if (this.#isBeingRead(sink)) throw intoItsSource();
     if (this.#contested.has(sinkPath)) throw collision();
-    this.#claims?.claim(sink, source);
+    this.#claims?.claim(sink, owner ?? source);
   }
 
   #isBeingRead(address: string): boolean {

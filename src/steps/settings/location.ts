@@ -3,12 +3,15 @@ import { PipelineError } from '../../core/error.js';
 import { parseList } from '../../core/list-text.js';
 import { extendScope, type Scope } from '../../core/scope.js';
 import { describeType, type Value } from '../../core/value.js';
+import type { CsvSettings } from '../../rows/csv/settings.js';
+import { FORMAT_NAMES } from '../../rows/formats.js';
 import { folderOf } from '../../stores/paths.js';
 import type { Store } from '../../stores/store.js';
 import { type FileLocation, segmentProblem } from '../../transfer/location.js';
 import { Wildcard } from '../../transfer/wildcard.js';
+import { csvSettings, resolveCsv } from './rows.js';
 import { compile, setting } from './setting.js';
-import { flag, keys, listOrText, name, text, timestamp, valueMap } from './types.js';
+import { choice, flag, keys, listOrText, name, text, timestamp, valueMap } from './types.js';
 
 export const DEFAULT_CONNECTION = 'storage';
 export const LITERAL_LOCATION_KEYS = ['connection', 'dataset', 'query'];
@@ -29,6 +32,13 @@ const fields = {
   files: setting(listOrText).optional().describe('Names below the folder.'),
   modifiedFrom: setting(timestamp).optional().describe('Only files last modified at or after this time.'),
   modifiedBefore: setting(timestamp).optional().describe('Only files last modified before this time.'),
+  format: setting(choice(['binary', ...FORMAT_NAMES]))
+    .optional()
+    .describe('`binary`, `csv`, `json`, `jsonl` or `parquet`. Default: by the extension.'),
+  compression: setting(choice(['none', 'gzip']))
+    .optional()
+    .describe('`none` or `gzip`. Default: by the extension or `Content-Encoding`.'),
+  csv: csvSettings.optional().describe('[How a CSV file is spelled](rows.md#csv-settings). Default: RFC 4180.'),
 };
 
 export const datasetSchema = keys({
@@ -81,6 +91,13 @@ export class LocationReader {
     return this.#own.connection ?? this.#dataset?.connection ?? DEFAULT_CONNECTION;
   }
 
+  get csv(): CsvSettings | undefined {
+    const [own, shared] = [this.#own.csv, this.#dataset?.csv];
+    return (
+      (own ?? shared) && { ...resolveCsv(shared ?? {}, this.#datasetScope), ...resolveCsv(own ?? {}, this.#scope) }
+    );
+  }
+
   written(key: keyof Fields): unknown {
     const found = this.#own[key] ?? this.#dataset?.[key];
     return typeof found === 'function' ? found.written : found;
@@ -90,7 +107,9 @@ export class LocationReader {
     return this.#own[key] !== undefined;
   }
 
-  get<Key extends Exclude<keyof Fields, 'connection'>>(key: Key): ReturnType<NonNullable<Fields[Key]>> | undefined {
+  get<Key extends Exclude<keyof Fields, 'connection' | 'csv'>>(
+    key: Key,
+  ): ReturnType<NonNullable<Fields[Key]>> | undefined {
     const value = this.#own[key] ? this.#own[key](this.#scope) : this.#dataset?.[key]?.(this.#datasetScope);
     return value as ReturnType<NonNullable<Fields[Key]>> | undefined;
   }
@@ -110,6 +129,9 @@ export function resolveFiles(own: Location, context: Context): FileLocation {
     files: (typeof files === 'string' ? parseList(files) : files)?.map(fileName),
     modifiedFrom: reader.get('modifiedFrom'),
     modifiedBefore: reader.get('modifiedBefore'),
+    format: reader.get('format'),
+    compression: reader.get('compression'),
+    csv: reader.csv,
   };
 }
 

@@ -1,0 +1,22 @@
+import type { Batch, Format } from '../table.js';
+import { Body } from './body.js';
+import { readHead } from './head.js';
+import { hasStandardQuotes } from './settings.js';
+import { csvLine, writeCsv } from './write.js';
+
+export const csv: Format = {
+  async read(source) {
+    const head = await readHead(source);
+    return {
+      columns: head.names.map((name) => ({ name, type: 'string' })),
+      batches: new Body(source, head) as AsyncIterable<Batch>,
+      joined(sink, added) {
+        const { delimiter = ',', lineEnding = '\n', quoteAll, nullValue } = sink;
+        if (delimiter !== head.delimiter || !hasStandardQuotes(sink) || quoteAll || nullValue) return undefined;
+        const suffix = added.length > 0 ? csvLine(sink)([undefined, ...added]) : '';
+        return new Body(source, head, suffix + lineEnding);
+      },
+    };
+  },
+  write: writeCsv,
+};

@@ -1,0 +1,86 @@
+import { CsvError, parse } from 'csv-parse/sync';
+import type { PipelineError } from '../../core/error.js';
+import { badData, type Cell } from '../table.js';
+import type { CsvSettings } from './settings.js';
+
+export const LINE_BREAK = /\r\n|\n|\r/g;
+
+const QUOTE_ADVICE = 'Within quotes a quote is written twice. For other rules, set "escape" or "quote" under "csv".';
+const CAUSES: Record<string, string> = {
+  CSV_QUOTE_NOT_CLOSED: 'A quote opens in this row and is never closed.',
+  CSV_INVALID_CLOSING_QUOTE: 'A quote in this row is not closed, or is followed by more text.',
+  INVALID_OPENING_QUOTE: 'A cell in this row holds a quote, but does not start with one.',
+};
+
+export interface CsvRecord {
+  readonly cells: Cell[];
+  readonly line: number;
+}
+
+export interface Parsed {
+  /** Without the blank ones. */
+  readonly records: CsvRecord[];
+  /** The first line that no whole record covers. */
+  readonly nextLine: number;
+  /** What stopped the parser there. More text may cure an open quote. */
+  readonly fault?: { readonly error: PipelineError; readonly openQuote: boolean };
+}
+
+/** The reader of record: what csv-parse makes of whole lines is what they mean. */
+export function parseRecords(text: string, firstLine: number, delimiter: string, settings: CsvSettings): Parsed {
+  const { quote = '"', escape: escapeWith = quote, nullValue } = settings;
+  const records: CsvRecord[] = [];
+  let nextLine = firstLine;
+  const unquoted = (cell: string): Cell => (cell === nullValue ? null : cell === '' ? undefined : cell);
+  // Asking whether a cell was quoted triples the parser's time, so it is asked only where the answer can matter.
+  const quotingMatters =
+    quote !== '' && (text.includes(quote + quote) || (!!nullValue && text.includes(quote + nullValue)));
+  try {
+    parse(text, {
+      delimiter,
+      quote: quote || false,
+      escape: escapeWith || false,
+      record_delimiter: ['\r\n', '\n', '\r'],
+      relax_column_count: true,
+      cast: quotingMatters && ((cell, { quoting }) => (quoting ? cell : unquoted(cell))),
+      on_record(record: string[]) {
+        const line = nextLine;
+        nextLine += 1 + breaksIn(record);
+        const cells = quotingMatters ? record : record.map(unquoted);
+        if (!cells.every((cell) => isBlank(cell, nullValue))) records.push({ cells, line });
+        return null;
+      },
+    });
+    return { records, nextLine };
+  } catch (error) {
+    if (!(error instanceof CsvError)) throw error;
+    const cause = `${CAUSES[error.code] ?? `The row is not valid CSV (${error.code}).`} ${QUOTE_ADVICE}`;
+    return {
+      records,
+      nextLine,
+      fault: { error: badData(nextLine, cause), openQuote: error.code === 'CSV_QUOTE_NOT_CLOSED' },
+    };
+  }
+}
+
+export function breaksIn(cells: readonly Cell[]): number {
+  let breaks = 0;
+  for (const cell of cells) if (typeof cell === 'string') breaks += cell.match(LINE_BREAK)?.length ?? 0;
+  return breaks;
+}
+
+/** The offset just past that many line breaks, or the text's length. */
+export function afterLines(text: string, lines: number): number {
+  const breaks = new RegExp(LINE_BREAK);
+  for (let passed = 0; passed < lines; passed++) if (!breaks.test(text)) return text.length;
+  return breaks.lastIndex;
+}
+
+/** The text up to its last line break. A final CR may be half of one. */
+export function wholeLines(text: string): string {
+  return text.slice(0, Math.max(text.lastIndexOf('\n'), text.slice(0, -1).lastIndexOf('\r')) + 1);
+}
+
+function isBlank(cell: Cell, nullValue: string | undefined): boolean {
+  return cell === undefined || (cell === null ? nullValue === '' : /^[ \t]+$/.test(String(cell)));
+}

@@ -1,0 +1,96 @@
+import { toPipelineError } from '../core/error.js';
+import { counted } from '../core/words.js';
+import type { CsvSettings } from './csv/settings.js';
+import { csvLine } from './csv/write.js';
+import { fitRules, type RowRules, type Shape } from './rules.js';
+import { type BadRow, type Batch, badData, type Column, type CsvText, explain, type Row, type Table } from './table.js';
+
+const asText = csvLine({});
+
+export type Piece = readonly Row[] | CsvText;
+
+export interface RowCounts {
+  rowsRead: number;
+  rowsCopied: number;
+  rowsSkipped: number;
+}
+
+export interface FlowOptions {
+  readonly rules: RowRules;
+  /** Counted from the folder that is being read. */
+  readonly path: string;
+  /** The columns that an earlier source has fixed. */
+  readonly target?: readonly Column[] | undefined;
+  /** Takes the bad rows. Without it the first one fails the source. */
+  readonly reject?: ((row: BadRow) => void) | undefined;
+}
+
+/** One source's rows on their way through the rules. */
+export class RowFlow {
+  readonly counts: RowCounts = { rowsRead: 0, rowsCopied: 0, rowsSkipped: 0 };
+  readonly #table: Table;
+  readonly #shape: Shape | undefined;
+  readonly #options: FlowOptions;
+  #firstBad: BadRow | undefined;
+
+  private constructor(table: Table, shape: Shape | undefined, options: FlowOptions) {
+    this.#table = table;
+    this.#shape = shape;
+    this.#options = options;
+  }
+
+  static async open(table: Table, options: FlowOptions): Promise<RowFlow> {
+    const { rules, path, target } = options;
+    // An empty file has no columns to disagree about.
+    const empty = table.columns.length === 0 && !rules.expected?.some(({ required }) => required);
+    return new RowFlow(table, empty ? undefined : await fitRules(rules, table.columns, path, target), options);
+  }
+
+  get columns(): readonly Column[] | undefined {
+    return this.#shape?.columns;
+  }
+
+  /** Given the settings of a CSV sink, it passes on as text the rows that nothing needs to take apart. */
+  async *pieces(csvSink?: CsvSettings): AsyncGenerator<Piece> {
+    const { counts } = this;
+    const appends = this.#shape?.appends;
+    for await (const part of (csvSink && appends && this.#table.joined?.(csvSink, appends)) || this.#table.batches) {
+      const piece = 'text' in part ? part : this.#sift(part);
+      counts.rowsCopied += 'text' in piece ? piece.count : piece.length;
+      counts.rowsRead = counts.rowsCopied + counts.rowsSkipped;
+      yield piece;
+    }
+    const { minRows = 0 } = this.#options.rules;
+    if (this.#firstBad && counts.rowsCopied === 0) {
+      throw badData(
+        undefined,
+        `Every row was rejected. The first, on line ${this.#firstBad.line}: ${explain(this.#firstBad)}`,
+      );
+    }
+    if (counts.rowsCopied < minRows) {
+      throw badData(undefined, `It has ${counted(counts.rowsCopied, 'good row')}, but "minRows" is ${minRows}.`);
+    }
+  }
+
+  #sift(batch: Batch): Row[] {
+    const { reject } = this.#options;
+    const rows: Row[] = [];
+    const bad = [...batch.bad];
+    for (let index = 0; index < batch.rows.length; index++) {
+      const row = batch.rows[index] as Row;
+      try {
+        rows.push(this.#shape?.apply(row) ?? row);
+      } catch (error) {
+        bad.push({ line: batch.lineOf(index), reason: toPipelineError(error).message, text: asText(row) });
+        if (!reject) break;
+      }
+    }
+    for (const row of bad.sort((a, b) => a.line - b.line)) {
+      if (!reject) throw badData(row.line, explain(row));
+      this.#firstBad ??= row;
+      this.counts.rowsSkipped++;
+      reject(row);
+    }
+    return rows;
+  }
+}
