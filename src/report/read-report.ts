@@ -52,6 +52,9 @@ const rowSchema = z.object({
   durationMs: z.number(),
   error: z.string().optional(),
   reason: z.string().optional(),
+  rowsRead: z.int().optional(),
+  rowsCopied: z.int().optional(),
+  rowsSkipped: z.int().optional(),
 });
 
 type Values = Pick<Report, 'parameters' | 'variables' | 'failedItems'>;
