@@ -1,9 +1,12 @@
-import { closeSync, fchmodSync, fsyncSync, openSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { closeSync, fchmodSync, fsyncSync, openSync, renameSync, rmSync, writeFile, writeFileSync } from 'node:fs';
 import { dirname, sep } from 'node:path';
+import { promisify } from 'node:util';
 import { fileChanged } from '../errors.js';
 import type { Content, WriteOptions } from '../store.js';
 import { statOf, versionOf } from './disk.js';
 import { temporaryName } from './temporary.js';
+
+const LARGE_CHUNK = 256 * 1024;
 
 /** Fills a temporary file beside the target and renames it, which replaces a link rather than following it. */
 export async function writeAtomically(target: string, content: Content, options: WriteOptions): Promise<void> {
@@ -19,7 +22,7 @@ export async function writeAtomically(target: string, content: Content, options:
   };
   try {
     try {
-      for await (const chunk of content) writeFileSync(descriptor ?? open(), chunk);
+      await fill(() => descriptor ?? open(), content);
       descriptor ??= open();
       if (options.durable) fsyncSync(descriptor);
     } finally {
@@ -34,6 +37,22 @@ export async function writeAtomically(target: string, content: Content, options:
     throw error;
   }
   if (options.durable) syncFolder(folder);
+}
+
+/** A large chunk is written on another thread while the next is being made. */
+async function fill(descriptor: () => number, content: Content): Promise<void> {
+  let writing: Promise<void> | undefined;
+  try {
+    for await (const chunk of content) {
+      if (writing) await writing;
+      writing = chunk.length >= LARGE_CHUNK ? promisify(writeFile)(descriptor(), chunk) : undefined;
+      // Its failure is thrown by the next await.
+      if (writing) writing.catch(() => {});
+      else writeFileSync(descriptor(), chunk);
+    }
+  } finally {
+    if (writing) await writing;
+  }
 }
 
 function syncFolder(folder: string): void {
