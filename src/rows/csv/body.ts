@@ -48,7 +48,8 @@ export class Body {
     this.#head = head;
     this.#ending = ending;
     this.#asWritten = plain && ending !== undefined ? new WellFormed(head, true) : undefined;
-    this.#wellFormed = plain ? new WellFormed(head, false) : undefined;
+    // udsv loses rows of a file with one column.
+    this.#wellFormed = plain && head.width > 1 ? new WellFormed(head, false) : undefined;
     this.#line = head.line;
   }
 

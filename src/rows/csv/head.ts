@@ -1,5 +1,5 @@
 import { counted } from '../../core/words.js';
-import { decode } from '../decode.js';
+import { decode, utf16Advice } from '../decode.js';
 import { badData, columnKey, LARGEST_RECORD, type Source, textOf } from '../table.js';
 import { afterLines, breaksIn, type CsvRecord, type Parsed, parseRecords, wholeLines } from './records.js';
 import type { CsvSettings } from './settings.js';
@@ -48,10 +48,7 @@ export function skipAdvice(lines: number): string {
 /** Nothing if it takes more of the file to tell. */
 function headOf(sample: string, csv: CsvSettings, whole: boolean): Head | undefined {
   if (sample.slice(0, 8).includes('\0')) {
-    throw badData(
-      1,
-      'This is not UTF-8 text. If it is UTF-16 without a byte order mark, set "csv: { encoding: utf-16le }".',
-    );
+    throw badData(1, `This is not UTF-8 text. ${utf16Advice(sample.indexOf('\0'))}`);
   }
   const separator = EXCEL_SEPARATOR.exec(sample)?.[1];
   let skipped = Math.max(csv.skipLines ?? 0, separator ? 1 : 0);
@@ -95,19 +92,36 @@ function choose(readings: readonly Reading[], csv: CsvSettings): Reading {
     const either = `${JSON.stringify(best.delimiter)} or ${JSON.stringify(rival.delimiter)}`;
     throw badData(best.records[0]?.line, `The delimiter could be ${either}. Set "delimiter" under "csv".`);
   }
-  if (best) return best;
-
-  const likely = splitting.toSorted((a, b) => widthOf(b) - widthOf(a))[0] ?? (readings[0] as Reading);
-  for (const { records } of csv.header === false ? [] : readings) {
-    // The title may have several lines.
-    const start = records.findIndex((_, index) => isEven(records.slice(index)));
-    const [top, below] = [records[0], records[start]];
-    if (!top || !below || start === 0 || below.cells.length <= widthOf(likely)) continue;
-    if (records.length - start < 2 || (widthOf(likely) > 1 && start > 1)) continue;
-    const widths = `This line has ${counted(Math.max(1, widthOf(likely)), 'cell')}, but from line ${below.line} on the rows have ${below.cells.length}.`;
-    throw badData(top.line, `${widths} ${skipAdvice(below.line - 1)} If not, set "delimiter" there.`);
-  }
+  const likely = best ?? splitting.toSorted((a, b) => widthOf(b) - widthOf(a))[0] ?? (readings[0] as Reading);
+  if (csv.header !== false) for (const reading of best ? [best] : readings) refuseTitle(reading, likely);
   return likely;
+}
+
+/** A title is narrower than most of the lines below it. It may have several lines, which Excel pads with delimiters. */
+function refuseTitle({ records, delimiter }: Reading, likely: Reading): void {
+  const filled = ({ cells }: CsvRecord): number => cells.findLastIndex((cell) => textOf(cell).trim() !== '') + 1;
+  const [top] = likely.records;
+  if (!top) return;
+  const named = Math.max(1, filled(top));
+  const widest = Math.max(...records.slice(1).map(filled));
+  const start = records.findIndex((record, index) => index > 0 && filled(record) === widest);
+  const header = records[start];
+  if (!header || widest <= named) return;
+  const table = records.slice(start);
+  const alike = table.filter((record) => record.cells.length === header.cells.length && filled(record) > named);
+  // A few long rows under a true header are only bad rows.
+  const isTitle =
+    named === 1
+      ? 2 * alike.length > table.length && (alike.length > 1 || start === 1)
+      : alike.length > 1 && alike.length === table.length && start === 1;
+  if (!isTitle) return;
+  const other = DELIMITERS.find((candidate) => candidate !== delimiter);
+  const otherwise =
+    top.cells.length === 1
+      ? `If the file has one column, set "csv: { delimiter: '${other}' }".`
+      : 'If not, give each column a name in the header.';
+  const widths = `This line has ${counted(named, 'cell')}, but from line ${header.line} on the rows have ${widest}.`;
+  throw badData(top.line, `${widths} ${skipAdvice(header.line - 1)} ${otherwise}`);
 }
 
 function namesIn({ cells, line }: CsvRecord): string[] {

@@ -2,7 +2,7 @@ import type { Batch, Format } from '../table.js';
 import { Body } from './body.js';
 import { readHead } from './head.js';
 import { hasStandardQuotes } from './settings.js';
-import { csvLine, writeCsv } from './write.js';
+import { csvCell, writeCsv } from './write.js';
 
 export const csv: Format = {
   async read(source) {
@@ -13,7 +13,7 @@ export const csv: Format = {
       joined(sink, added) {
         const { delimiter = ',', lineEnding = '\n', quoteAll, nullValue } = sink;
         if (delimiter !== head.delimiter || !hasStandardQuotes(sink) || quoteAll || nullValue) return undefined;
-        const suffix = added.length > 0 ? csvLine(sink)([undefined, ...added]) : '';
+        const suffix = added.map((cell) => delimiter + csvCell(sink)(cell)).join('');
         return new Body(source, head, suffix + lineEnding);
       },
     };

@@ -32,9 +32,11 @@ export function parseRecords(text: string, firstLine: number, delimiter: string,
   const records: CsvRecord[] = [];
   let nextLine = firstLine;
   const unquoted = (cell: string): Cell => (cell === nullValue ? null : cell === '' ? undefined : cell);
+  const mark = `[${quote.replace(/[\\\]^]/, '\\$&')}]`;
+  const quotedBlank = new RegExp(`${mark}[ \\t]*${mark}`);
   // Asking whether a cell was quoted triples the parser's time, so it is asked only where the answer can matter.
-  const quotingMatters =
-    quote !== '' && (text.includes(quote + quote) || (!!nullValue && text.includes(quote + nullValue)));
+  const quotingMatters = quote !== '' && (quotedBlank.test(text) || (!!nullValue && text.includes(quote + nullValue)));
+  let quoted = false;
   try {
     parse(text, {
       delimiter,
@@ -42,12 +44,18 @@ export function parseRecords(text: string, firstLine: number, delimiter: string,
       escape: escapeWith || false,
       record_delimiter: ['\r\n', '\n', '\r'],
       relax_column_count: true,
-      cast: quotingMatters && ((cell, { quoting }) => (quoting ? cell : unquoted(cell))),
+      cast:
+        quotingMatters &&
+        ((cell, { quoting }) => {
+          quoted ||= quoting;
+          return quoting ? cell : unquoted(cell);
+        }),
       on_record(record: string[]) {
         const line = nextLine;
         nextLine += 1 + breaksIn(record);
         const cells = quotingMatters ? record : record.map(unquoted);
-        if (!cells.every((cell) => isBlank(cell, nullValue))) records.push({ cells, line });
+        if (quoted || !cells.every((cell) => isBlank(cell, nullValue))) records.push({ cells, line });
+        quoted = false;
         return null;
       },
     });

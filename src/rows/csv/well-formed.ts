@@ -24,7 +24,8 @@ export class WellFormed {
     const quoted = asWritten ? `"(?:${bare}(?:[${comma}\\r\\n]|"")${rest}|")` : `"(?:[^"]|"")${rest}`;
     const cell = `(?:${bare}|${quoted})`;
     const notBlank = `(?![ \\t"${comma}]*[\\r\\n])`;
-    const record = `${notBlank}(?:${cell}${comma}){${width - 1}}${cell}${lineEnding}`;
+    // The bulk parser drops a U+FEFF that starts its text.
+    const record = `(?!\\ufeff)${notBlank}(?:${cell}${comma}){${width - 1}}${cell}${lineEnding}`;
     this.#many = new RegExp(`(?:${record}){${RECORDS_AT_ONCE}}`, 'y');
     this.#one = new RegExp(record, 'y');
   }

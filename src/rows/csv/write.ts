@@ -2,15 +2,28 @@ import { PipelineError } from '../../core/error.js';
 import { type Cell, type Column, type CsvText, type Row, textOf } from '../table.js';
 import type { CsvSettings } from './settings.js';
 
-/** Spells a row, without its line ending. A null is bare and empty text is `""`, as databases have it. */
+/** Spells a row, without its line ending. */
 export function csvLine(settings: CsvSettings): (row: Row) => string {
+  const { delimiter = ',', quote = '"', nullValue = '' } = settings;
+  const spell = csvCell(settings);
+  const isBlank = (cell: Cell): boolean => (cell === null ? nullValue === '' : /^[ \t]*$/.test(textOf(cell)));
+  return (row) => {
+    const cells = row.map(spell);
+    // Readers drop a row with nothing in it, unless it has quotes.
+    if (row.every(isBlank) && !cells.some((cell) => cell.includes(quote))) cells[0] = quote + (cells[0] ?? '') + quote;
+    return cells.join(delimiter);
+  };
+}
+
+/** A null is bare and empty text is `""`, as databases have it. */
+export function csvCell(settings: CsvSettings): (cell: Cell) => string {
   const { delimiter = ',', quote = '"', escape: escapeWith = quote, nullValue = '', quoteAll = false } = settings;
   const anyOf = (characters: string, flags = ''): RegExp =>
     new RegExp(`[${characters.replace(/[\\\]^-]/g, '\\$&')}]`, flags);
   const special = anyOf(`${delimiter}${quote}\r\n`);
   const escaped = anyOf(quote + escapeWith, 'g');
 
-  function spell(cell: Cell): string {
+  return (cell) => {
     if (cell === null) return nullValue;
     if (cell === undefined) return quoteAll ? quote + quote : '';
     const text = textOf(cell);
@@ -22,10 +35,7 @@ export function csvLine(settings: CsvSettings): (row: Row) => string {
       );
     }
     return quote + text.replace(escaped, (character) => escapeWith + character) + quote;
-  }
-
-  // A row of one empty cell must not pass for an empty line.
-  return (row) => row.map(spell).join(delimiter) || quote + quote;
+  };
 }
 
 export async function* writeCsv(
