@@ -9,9 +9,10 @@ import { parseArgs } from 'node:util';
 import { type Measurement, measure, productRacers } from './measure.js';
 import type { Race, Setting, Workloads } from './workload.js';
 import { LANGUAGE } from './workloads/language.js';
+import { ROWS } from './workloads/rows.js';
 import { STORAGE, STORAGE_AT_SCALE } from './workloads/storage.js';
 
-const DEFAULT_SET: Workloads = { ...STORAGE, ...LANGUAGE };
+const DEFAULT_SET: Workloads = { ...STORAGE, ...LANGUAGE, ...ROWS };
 const WORKLOADS: Workloads = { ...DEFAULT_SET, ...STORAGE_AT_SCALE };
 
 const { values: flags } = parseArgs({

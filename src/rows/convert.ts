@@ -24,7 +24,7 @@ function typedConverter(
 }
 
 /** The function throws a sentence about the cell, to which the caller adds the column and the line. */
-export async function converter(type: StatedType, format: string | undefined): Promise<(cell: Cell) => Cell> {
+export function converter(type: StatedType, format: string | undefined): (cell: Cell) => Cell {
   if (type === 'integer' || type === 'decimal') {
     return typedConverter(type, ['integer', 'decimal', 'double'], numberReader(type, format));
   }

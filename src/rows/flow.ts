@@ -2,6 +2,7 @@ import { toPipelineError } from '../core/error.js';
 import { counted } from '../core/words.js';
 import type { CsvSettings } from './csv/settings.js';
 import { csvLine } from './csv/write.js';
+import { checkFit } from './fit.js';
 import { fitRules, type RowRules, type Shape } from './rules.js';
 import { type BadRow, type Batch, badData, type Column, type CsvText, explain, type Row, type Table } from './table.js';
 
@@ -21,6 +22,8 @@ export interface FlowOptions {
   readonly path: string;
   /** The columns that an earlier source has fixed. */
   readonly target?: readonly Column[] | undefined;
+  /** The sink holds one type in each column, which is the target's. */
+  readonly typedSink?: boolean | undefined;
   /** Takes the bad rows. Without it the first one fails the source. */
   readonly reject?: ((row: BadRow) => void) | undefined;
 }
@@ -39,11 +42,11 @@ export class RowFlow {
     this.#options = options;
   }
 
-  static async open(table: Table, options: FlowOptions): Promise<RowFlow> {
+  static open(table: Table, options: FlowOptions): RowFlow {
     const { rules, path, target } = options;
     // An empty file has no columns to disagree about.
     const empty = table.columns.length === 0 && !rules.expected?.some(({ required }) => required);
-    return new RowFlow(table, empty ? undefined : await fitRules(rules, table.columns, path, target), options);
+    return new RowFlow(table, empty ? undefined : fitRules(rules, table.columns, path, target), options);
   }
 
   get columns(): readonly Column[] | undefined {
@@ -73,7 +76,7 @@ export class RowFlow {
   }
 
   #sift(batch: Batch): Row[] {
-    const { reject } = this.#options;
+    const { reject, target, typedSink } = this.#options;
     const rows: Row[] = [];
     const bad = [...batch.bad];
     for (let index = 0; index < batch.rows.length; index++) {
@@ -91,6 +94,7 @@ export class RowFlow {
       this.counts.rowsSkipped++;
       reject(row);
     }
+    if (typedSink && target && this.#shape) checkFit(rows, this.#shape.columns, target);
     return rows;
   }
 }

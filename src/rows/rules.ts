@@ -37,14 +37,9 @@ interface Field extends Column {
 }
 
 /** `path` is counted from the folder that is being read. `target` is what an earlier source has already fixed. */
-export async function fitRules(
-  rules: RowRules,
-  own: readonly Column[],
-  path: string,
-  target?: readonly Column[],
-): Promise<Shape> {
+export function fitRules(rules: RowRules, own: readonly Column[], path: string, target?: readonly Column[]): Shape {
   const sourceFields: Field[] = own.map((column, index) => ({ ...column, index }));
-  const checks = await checksOf(rules, sourceFields);
+  const checks = checksOf(rules, sourceFields);
   const added = (rules.added ?? []).map((addition): Field => {
     const { name } = addition;
     if (!rules.columns && find(sourceFields, name))
@@ -57,9 +52,7 @@ export async function fitRules(
 
   let fields = [...sourceFields, ...added];
   if (rules.columns) {
-    const mapped = await Promise.all(
-      rules.columns.map((rule) => typed(need([...added, ...sourceFields], rule.from), rule)),
-    );
+    const mapped = rules.columns.map((rule) => typed(need([...added, ...sourceFields], rule.from), rule));
     const unmapped = added.filter(
       ({ name }) => !rules.columns?.some(({ from }) => columnKey(from) === columnKey(name)),
     );
@@ -92,27 +85,25 @@ function cellOf({ name, index, constant, convert }: Field, row: Row): Cell {
   }
 }
 
-async function checksOf({ expected = [] }: RowRules, fields: readonly Field[]): Promise<Field[]> {
+function checksOf({ expected = [] }: RowRules, fields: readonly Field[]): Field[] {
   const present = expected.filter(
     ({ name, required, type = 'string' }) => required || (type !== 'string' && find(fields, name)),
   );
-  return Promise.all(
-    present.map(async (rule) => {
-      const field = await typed(need(fields, rule.name), rule);
-      if (!rule.required) return field;
-      const convert = (cell: Cell): Cell => {
-        if (textOf(cell).trim() === '') throw refusal('It is required, but the cell is empty.');
-        return field.convert?.(cell);
-      };
-      return { ...field, convert };
-    }),
-  );
+  return present.map((rule) => {
+    const field = typed(need(fields, rule.name), rule);
+    if (!rule.required) return field;
+    const convert = (cell: Cell): Cell => {
+      if (textOf(cell).trim() === '') throw refusal('It is required, but the cell is empty.');
+      return field.convert?.(cell);
+    };
+    return { ...field, convert };
+  });
 }
 
-async function typed(field: Field, { name, type, format }: ColumnRule): Promise<Field> {
+function typed(field: Field, { name, type, format }: ColumnRule): Field {
   if (type === undefined) return { ...field, name };
   const scale = type === 'decimal' ? (scaleOf(format) ?? field.scale) : undefined;
-  return { ...field, name, type, scale, convert: await converter(type, format) };
+  return { ...field, name, type, scale, convert: converter(type, format) };
 }
 
 function aligned(fields: readonly Field[], target: readonly Column[]): Field[] {

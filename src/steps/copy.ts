@@ -1,5 +1,6 @@
 import type * as z from 'zod';
 import type { SharedTarget } from '../core/step.js';
+import { isMap, type ValueMap } from '../core/value.js';
 import { abandonFiles, emptyTally } from '../transfer/batch.js';
 import { copyFiles } from '../transfer/copy.js';
 import { type CopyPlan, IF_EXISTS, IF_MISSING, PLAIN_MOVES_ONLY } from '../transfer/copy-file.js';
@@ -58,7 +59,8 @@ export const copy = stepKind({
     'copyDuration',
   ],
   locations: ['from', 'to', 'rejects'],
-  sharedTargets: (written) => SHARED_TARGETS.filter(({ key }) => written[key]),
+  sharedTargets: (written) =>
+    SHARED_TARGETS.filter(({ key }) => written[key] && !(key === 'rejects' && splitsRejects(written))),
 
   async run(settings, context) {
     const started = performance.now();
@@ -85,6 +87,12 @@ export const copy = stepKind({
     abandonFiles({ from: plan.from, sinkOf: (file) => sinkPathOf(plan, file) }, context, reason);
   },
 });
+
+/** A folder has a rejects file for each sink, and the shards of a copy share no sink. */
+function splitsRejects({ shard, rejects = null }: ValueMap): boolean {
+  const path = isMap(rejects) ? rejects.path : rejects;
+  return shard === true && typeof path === 'string' && path.endsWith('/');
+}
 
 function planOf(settings: z.output<typeof schema>, context: Context): CopyPlan {
   const { scope } = context;

@@ -124,7 +124,9 @@ export class RowCopy {
   }
 
   async #encoded(layout: Layout): Promise<AsyncIterable<Uint8Array>> {
-    return encodeRows(layout, await this.#sources.open(rowFormatOf(layout) === 'csv' ? layout.csv : undefined));
+    const format = rowFormatOf(layout);
+    if (format === 'parquet') return encodeRows(layout, await this.#sources.openTyped());
+    return encodeRows(layout, await this.#sources.open(format === 'csv' ? layout.csv : undefined));
   }
 
   /** Just the version that was checked. */

@@ -26,6 +26,7 @@ export class RowSources {
   readonly rejects: Rejects[] = [];
   readonly #plan: Plan;
   readonly #signal: AbortSignal;
+  #typedSink = false;
   readonly #settled = new Map<string, Outcome | PipelineError>();
   readonly #counts = new Map<string, RowCounts>();
   #failure: PipelineError | undefined;
@@ -66,6 +67,12 @@ export class RowSources {
 
   countsOf(path: string): RowCounts | undefined {
     return this.#counts.get(path);
+  }
+
+  /** For a sink that gives each column the type that the first file has. */
+  openTyped(): Promise<RowStream> {
+    this.#typedSink = true;
+    return this.open(undefined);
   }
 
   /** Their rows as one table. After a failure it goes on checking the other files, and throws at its end. */
@@ -130,6 +137,7 @@ export class RowSources {
       rules,
       path: this.nameOf(file.path),
       target,
+      typedSink: this.#typedSink,
       reject: rejects && ((row) => rejects.add(file.path, row)),
     });
   }

@@ -79,6 +79,22 @@ describe.each(STORAGES)('on $kind', ({ newStorage }) => {
     });
   });
 
+  test('check-and-merge sets two rows aside and merges the rest', async () => {
+    const { pipeline, data } = await readExample('check-and-merge', 'landing/');
+    const storage = await newStorage(data);
+
+    expect(await runPipeline(pipeline, storage, '--param', 'run_date=2024-01-15')).toMatchObject({ code: 0 });
+    const rejects = String(await storage.bytes('raw/rejects/sales_2024-01-15.csv'));
+    expect(rejects).toMatch(/^file.*\n.*ST003_sales.csv,7,.*quantity.*\n.*ST007_sales.csv,.*order_date.*\n$/);
+    const read = `variables: { rows: [] }
+steps:
+  - { name: read, lookup: { from: raw/sales/sales_2024-01-15.parquet } }
+  - setVariable: { rows: "@activity('read').output.value" }`;
+    const rows = (await runPipeline(read, storage)).report?.variables.rows as object[];
+    expect(rows).toHaveLength(Object.values(data).flatMap((text) => text.trim().split('\n').slice(1)).length - 2);
+    expect(rows[0]).toMatchObject({ quantity: 5, unit_price: '0.59', source_file: 'store_ST001_sales.csv' });
+  });
+
   test('wait-for-stores copies nothing until the tenth file is there', async () => {
     const late = 'landing/store_sales/store_ST007_sales.csv';
     const { pipeline, data } = await readExample('wait-for-stores', 'landing/');

@@ -19,8 +19,8 @@ test.each<[StatedType, Cell, string, string?]>([
   ['timestamp', '2024-01-15 02:00:00', '2024-01-15T02:00:00'],
   ['timestamp', '2024-01-01T02:00:00.123456789+05:30', '2023-12-31T20:30:00.123456789Z'],
   ['timestamp', '3/4/2024 12:05 AM', '2024-03-04T00:05:00', 'M/d/yyyy h:mm tt'],
-])('reads the %s %j as %s', async (...[type, cell, expected, format]) => {
-  const converted = (await converter(type, format))(cell);
+])('reads the %s %j as %s', (...[type, cell, expected, format]) => {
+  const converted = converter(type, format)(cell);
   expect([(converted as Typed).type, textOf(converted)]).toEqual([type, expected]);
 });
 
@@ -37,19 +37,19 @@ test.each<[StatedType, string, RegExp, string?]>([
   ['date', '2023-02-29', /not a date that exists/],
   ['date', '2024-01-15T10:00', /time of day/],
   ['timestamp', '2024-01-15T25:00:00', /does not exist/],
-])('refuses the %s %s', async (...[type, text, message, format]) => {
-  const convert = await converter(type, format);
+])('refuses the %s %s', (...[type, text, message, format]) => {
+  const convert = converter(type, format);
   expect(() => convert(text)).toThrow(message);
 });
 
-test('refuses an unusable format at once', async () => {
-  await expect(converter('date', 'dd/mm/yyyy')).rejects.toThrow(/no month/);
-  await expect(converter('timestamp', 'dd/MM/yyyy hh:mm')).rejects.toThrow(/12-hour/);
-  await expect(converter('decimal', 'N2')).rejects.toThrow(/cannot be used/);
+test('refuses an unusable format at once', () => {
+  expect(() => converter('date', 'dd/mm/yyyy')).toThrow(/no month/);
+  expect(() => converter('timestamp', 'dd/MM/yyyy hh:mm')).toThrow(/12-hour/);
+  expect(() => converter('decimal', 'N2')).toThrow(/cannot be used/);
 });
 
-test('blank text is null, except as a string', async () => {
-  expect([(await converter('date', undefined))(' '), (await converter('string', undefined))(' ')]).toEqual([null, ' ']);
+test('blank text is null, except as a string', () => {
+  expect([converter('date', undefined)(' '), converter('string', undefined)(' ')]).toEqual([null, ' ']);
 });
 
 test('a format states the scale', () => {

@@ -1,12 +1,14 @@
 import { normalizeEncoding } from '@exodus/bytes/encoding-lite.js';
 import * as z from 'zod';
+import { PipelineError, toPipelineError } from '../../core/error.js';
 import { toJson } from '../../core/json.js';
 import type { Scope } from '../../core/scope.js';
 import { isMap, type Value } from '../../core/value.js';
+import { converter } from '../../rows/convert.js';
 import type { CsvSettings } from '../../rows/csv/settings.js';
-import type { Addition, RowRules } from '../../rows/rules.js';
-import { type Cell, STATED_TYPES, Typed } from '../../rows/table.js';
-import { type Setting, setting } from './setting.js';
+import type { Addition, ColumnRule, RowRules } from '../../rows/rules.js';
+import { type Cell, STATED_TYPES, type StatedType, Typed } from '../../rows/table.js';
+import { holdsExpression, type Setting, setting } from './setting.js';
 import { choice, flag, keys, name, text, valueMap, valueType, wholeNumber } from './types.js';
 
 const LINE_ENDINGS: Record<string, CsvSettings['lineEnding']> = { lf: '\n', crlf: '\r\n', cr: '\r' };
@@ -79,17 +81,59 @@ const expectation = z.union([
   setting(choice(STATED_TYPES)).transform((stated) => ({ type: stated, required: undefined, format: undefined })),
 ]);
 
+interface Typing {
+  readonly type?: Setting<StatedType> | undefined;
+  readonly format?: Setting<string> | undefined;
+}
+
+function formatProblem(stated: StatedType | undefined, spelling: string | undefined): string | undefined {
+  if (spelling === undefined) return undefined;
+  if (stated === undefined) return 'A format needs a "type": date, timestamp, decimal or integer.';
+  try {
+    converter(stated, spelling);
+    return undefined;
+  } catch (error) {
+    return toPipelineError(error).message;
+  }
+}
+
+function checkFormat({ type, format }: Typing, context: z.RefinementCtx): void {
+  if (holdsExpression([type?.written, format?.written])) return;
+  const problem = formatProblem(type?.written as StatedType | undefined, format?.written as string | undefined);
+  if (problem) context.addIssue({ code: 'custom', path: ['format'], message: `is wrong. ${problem}` });
+}
+
+/** A computed format is refused here, once, and not for every file. */
+function resolveTyping(column: string, rule: Typing, scope: Scope): ColumnRule {
+  const resolved = { name: column, type: rule.type?.(scope), format: rule.format?.(scope) };
+  const problem = formatProblem(resolved.type, resolved.format);
+  if (problem) throw new PipelineError('expression', `Column "${column}": ${problem}`);
+  return resolved;
+}
+
+function checkTokens({ written }: Setting<unknown>, context: z.RefinementCtx): void {
+  for (const [column, value] of isMap(written) ? Object.entries(written) : []) {
+    if (typeof value !== 'string' || !/^\$\$(?!FILE(?:NAME|PATH)$|COLUMN:.)[a-z]/i.test(value)) continue;
+    const known = 'There are $$FILENAME, $$FILEPATH and $$COLUMN:name. For plain text, write "@string(\'$$…\')".';
+    context.addIssue({ code: 'custom', path: [column], message: `has the unknown token "${value}". ${known}` });
+  }
+}
+
 export const rowKeys = {
   columns: z
-    .record(z.string(), mapping)
+    .record(z.string(), mapping.superRefine(checkFormat))
     .refine((columns) => Object.keys(columns).length > 0, 'must name at least one column.')
     .optional()
     .describe('A map of sink column to source column, or to `{from, type, format}`. Only these are written.'),
   addColumns: setting(valueMap)
+    .superRefine(checkTokens)
     .optional()
     .describe('A map of column to value, `$$FILEPATH`, `$$FILENAME` or `$$COLUMN:name`.'),
   expect: keys({
-    columns: z.record(z.string(), expectation).optional().describe('A map of column to `{type, required, format}`.'),
+    columns: z
+      .record(z.string(), expectation.superRefine(checkFormat))
+      .optional()
+      .describe('A map of column to `{type, required, format}`.'),
     minRows: setting(wholeNumber(0)).optional().describe('The fewest good rows that a source may have.'),
   })
     .optional()
@@ -104,10 +148,8 @@ export function resolveRules(
     columns:
       columns &&
       Object.entries(columns).map(([column, rule]) => ({
-        name: column,
+        ...resolveTyping(column, rule, scope),
         from: rule.from?.(scope) ?? column,
-        type: rule.type?.(scope),
-        format: rule.format?.(scope),
       })),
     added:
       addColumns &&
@@ -118,9 +160,7 @@ export function resolveRules(
     expected:
       expect?.columns &&
       Object.entries(expect.columns).map(([column, rule]) => ({
-        name: column,
-        type: rule.type?.(scope),
-        format: rule.format?.(scope),
+        ...resolveTyping(column, rule, scope),
         required: rule.required?.(scope),
       })),
     minRows: expect?.minRows?.(scope),
