@@ -158,3 +158,8 @@ test('a pipeline and a file list may be saved on Windows', async () => {
   const { files } = await runInProcess(pipeline, folder, { files: '\ufeffa.csv\r\nb.csv\r\n' });
   expect(files.map(({ status }) => status)).toEqual(['copied', 'copied']);
 });
+
+test('lines of labels and values above the header are taken for a title', async () => {
+  const content = 'Report,Sales\nStore,7\nDay,Monday\na,b,c\n1,2,3\n4,5,6\n7,8,9\n';
+  expect((await run(MERGE, content)).errors).toMatch(/Line 1: .*skipLines: 3/);
+});

@@ -113,7 +113,7 @@ function refuseTitle({ records, delimiter }: Reading, likely: Reading): void {
   const isTitle =
     named === 1
       ? 2 * alike.length > table.length && (alike.length > 1 || start === 1)
-      : alike.length > 1 && alike.length === table.length && start === 1;
+      : alike.length > start && alike.length === table.length;
   if (!isTitle) return;
   const other = DELIMITERS.find((candidate) => candidate !== delimiter);
   const otherwise =
