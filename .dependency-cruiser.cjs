@@ -14,6 +14,8 @@ const mayImport = Object.fromEntries(
   LAYERS.flatMap((layer, depth) => layer.map((folder) => [folder, LAYERS.slice(depth + 1).flat()])),
 );
 mayImport.report = ['core'];
+// A database gives and takes the same tables as a file format.
+mayImport.databases.push('rows');
 mayImport.action.push('report');
 mayImport.cli.push('report');
 

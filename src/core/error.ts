@@ -42,6 +42,8 @@ export interface ErrorContext {
   readonly repeated?: boolean;
   /** Where the fault is within an expression's text. */
   readonly offset?: number;
+  /** The number, from 1, of the row that a database refused. */
+  readonly row?: number;
   /** The failure was already reported, by a file's row or by an inner step. */
   readonly echo?: boolean;
   readonly diagnostics?: readonly Diagnostic[];
