@@ -69,6 +69,8 @@ export interface StepKind<Settings, Resources> {
   /** Keys that hold a list of steps, or a map of such lists. */
   readonly children?: readonly string[];
   readonly locations?: readonly string[];
+  /** Those of its locations that may be a table. Only `from` may be a query. */
+  readonly tables?: readonly string[];
   readonly literals?: readonly string[];
   /** Keys under which `item()` is this step's item. */
   readonly itemKeys?: readonly string[];

@@ -4,8 +4,8 @@ import type { Requests } from '../core/requests.js';
 import { didYouMean } from '../core/words.js';
 import type { ConnectionUse, Pipeline } from '../spec/pipeline.js';
 import { DEFAULT_CONNECTION } from '../steps/settings/location.js';
-import { type Connection, openConnection } from '../transfer/connections.js';
-import { DryRun } from '../transfer/dry-run.js';
+import { type Connection, type Holding, misuseOf, openConnection } from '../transfer/connections.js';
+import type { DryRun } from '../transfer/dry-run.js';
 import type { RunRequest } from './request.js';
 
 const DEFAULT_VARIABLE = 'AZURE_STORAGE_CONNECTION_STRING';
@@ -28,9 +28,9 @@ export async function openConnections(
   pipelines: readonly Pipeline[],
   request: RunRequest,
   requests: Requests,
+  dryRun: DryRun | undefined,
 ): Promise<Connections> {
   const diagnostics = misspelled(pipelines, request);
-  const dryRun = request.dryRun ? new DryRun() : undefined;
   const opened = new Map<string, Connection>();
   const connections = new Map<Pipeline, Map<string, Connection>>();
   for (const pipeline of pipelines) {
@@ -46,6 +46,10 @@ export async function openConnections(
           opened.get(key) ?? (await openConnection(text, base, { ...request, connection: name, requests }));
         opened.set(key, connection);
         own.set(name, dryRun?.guard(connection) ?? connection);
+        for (const [holds, at] of Object.entries(use.holds)) {
+          const message = misuseOf(name, text, holds as Holding);
+          if (message) diagnostics.push({ place: at, message });
+        }
       } catch (error) {
         diagnostics.push({ place, message: toPipelineError(error).message });
       }
@@ -54,6 +58,11 @@ export async function openConnections(
   if (diagnostics.length > 0)
     throw invalidInput([...new Map(diagnostics.map((fault) => [formatDiagnostic(fault), fault])).values()]);
   return connections;
+}
+
+export async function closeConnections(connections: Connections): Promise<void> {
+  const all = new Set([...connections.values()].flatMap((own) => [...own.values()]));
+  await Promise.allSettled([...all].map((connection) => 'close' in connection && connection.close()));
 }
 
 function choose(name: string, { declared, position }: ConnectionUse, { connections, env }: RunRequest): Chosen {

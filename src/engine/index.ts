@@ -5,12 +5,14 @@ import { toJson } from '../core/json.js';
 import { parseList } from '../core/list-text.js';
 import { Requests } from '../core/requests.js';
 import { isList, type Value, type ValueMap } from '../core/value.js';
+import type { Database } from '../databases/database.js';
 import { loadPipeline } from '../spec/load.js';
 import { allPipelines, allSteps, type Pipeline } from '../spec/pipeline.js';
 import { DEFAULT_CONCURRENCY } from '../spec/schema.js';
+import type { Resources } from '../steps/kind.js';
 import type { Store } from '../stores/store.js';
 import { startTransfers } from '../transfer/state.js';
-import { hideCredentials, openConnections } from './connections.js';
+import { closeConnections, hideCredentials, openConnections } from './connections.js';
 import type { Run } from './context.js';
 import { runFacts } from './facts.js';
 import { filesParameter, givenParameters } from './given.js';
@@ -44,7 +46,12 @@ export async function runPipeline(request: RunRequest): Promise<RunStatus> {
   const secrets = pipelines.some(({ parameters }) => parameters.some(({ secret }) => secret)) ? redactor : undefined;
   const frame = enterPipeline(pipeline, givenParameters(pipeline.parameters, request), runFacts(request), secrets);
   const concurrency = placed(request.file, () => pipeline.concurrency?.(frame) ?? DEFAULT_CONCURRENCY);
-  const connections = await openConnections(pipelines, request, new Requests(concurrency));
+  const requests = new Requests(concurrency);
+  const dryRun = request.dryRun ? new (await import('../transfer/dry-run.js')).DryRun() : undefined;
+  const connections = await openConnections(pipelines, request, requests, dryRun);
+  const web: Resources['web'] = dryRun?.web ?? {
+    call: async (...call) => new (await import('../stores/http/web.js')).Web({ ...request, requests }).call(...call),
+  };
 
   const run: Run = {
     redactor,
@@ -55,6 +62,8 @@ export async function runPipeline(request: RunRequest): Promise<RunStatus> {
       datasets: owner.datasets,
       transfers,
       shard,
+      web,
+      database: (name) => connections.get(owner)?.get(name) as Database,
       store: (name) => connections.get(owner)?.get(name) as Store,
     }),
   };
@@ -76,7 +85,9 @@ export async function runPipeline(request: RunRequest): Promise<RunStatus> {
     ),
     steps: pipeline.steps,
   });
-  const failure = await runSteps(pipeline.steps, { run, frame, resources, journal, signal });
+  const failure = await runSteps(pipeline.steps, { run, frame, resources, journal, signal }).finally(() =>
+    closeConnections(connections),
+  );
   const status = !failure ? 'Succeeded' : signal.aborted ? 'Cancelled' : 'Failed';
   listener({
     type: 'runEnded',

@@ -5,6 +5,7 @@ import { csvLine } from './csv/write.js';
 import { checkFit } from './fit.js';
 import { fitRules, type RowRules, type Shape } from './rules.js';
 import { type BadRow, type Batch, badData, type Column, type CsvText, explain, type Row, type Table } from './table.js';
+import { type SinkColumn, type TableChecks, tableChecks } from './table-checks.js';
 
 const asText = csvLine({});
 
@@ -24,6 +25,8 @@ export interface FlowOptions {
   readonly target?: readonly Column[] | undefined;
   /** The sink holds one type in each column, which is the target's. */
   readonly typedSink?: boolean | undefined;
+  /** The columns of the database table that the rows go into. */
+  readonly table?: readonly SinkColumn[] | undefined;
   /** Takes the bad rows. Without it the first one fails the source. */
   readonly reject?: ((row: BadRow) => void) | undefined;
 }
@@ -34,12 +37,14 @@ export class RowFlow {
   readonly #table: Table;
   readonly #shape: Shape | undefined;
   readonly #options: FlowOptions;
+  readonly #checks: TableChecks | undefined;
   #firstBad: BadRow | undefined;
 
   private constructor(table: Table, shape: Shape | undefined, options: FlowOptions) {
     this.#table = table;
     this.#shape = shape;
     this.#options = options;
+    this.#checks = options.table && shape && tableChecks(shape.columns, options.table, options.reject !== undefined);
   }
 
   static open(table: Table, options: FlowOptions): RowFlow {
@@ -56,8 +61,9 @@ export class RowFlow {
   /** Given the settings of a CSV sink, it passes on as text the rows that nothing needs to take apart. */
   async *pieces(csvSink?: CsvSettings): AsyncGenerator<Piece> {
     const { counts } = this;
-    const appends = this.#shape?.appends;
-    for await (const part of (csvSink && appends && this.#table.joined?.(csvSink, appends)) || this.#table.batches) {
+    const appends = this.#checks && this.#options.reject ? undefined : this.#shape?.appends;
+    for await (const part of (csvSink && appends && this.#table.joined?.(csvSink, appends, this.#checks?.doubt)) ||
+      this.#table.batches) {
       const piece = 'text' in part ? part : this.#sift(part);
       counts.rowsCopied += 'text' in piece ? piece.count : piece.length;
       counts.rowsRead = counts.rowsCopied + counts.rowsSkipped;
@@ -75,6 +81,28 @@ export class RowFlow {
     }
   }
 
+  /** In place of `pieces`: the line of the good row of that number, from 1, or else how many good rows there are. */
+  async seek(wanted: number): Promise<{ line?: number; passed: number }> {
+    let passed = 0;
+    for await (const { rows, lineOf } of this.#table.batches) {
+      for (const [index, row] of rows.entries()) {
+        try {
+          this.#apply(row);
+        } catch {
+          continue;
+        }
+        if (++passed === wanted) return { line: lineOf(index), passed };
+      }
+    }
+    return { passed };
+  }
+
+  #apply(row: Row): Row {
+    const shaped = this.#shape?.apply(row) ?? row;
+    this.#checks?.check(shaped);
+    return shaped;
+  }
+
   #sift(batch: Batch): Row[] {
     const { reject, target, typedSink } = this.#options;
     const rows: Row[] = [];
@@ -82,7 +110,7 @@ export class RowFlow {
     for (let index = 0; index < batch.rows.length; index++) {
       const row = batch.rows[index] as Row;
       try {
-        rows.push(this.#shape?.apply(row) ?? row);
+        rows.push(this.#apply(row));
       } catch (error) {
         bad.push({ line: batch.lineOf(index), reason: toPipelineError(error).message, text: asText(row) });
         if (!reject) break;

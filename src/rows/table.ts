@@ -66,8 +66,9 @@ export interface Table {
   readonly columns: readonly Column[];
   /** Can be gone through once. It holds nothing open until then. */
   readonly batches: AsyncIterable<Batch>;
-  /** In place of `batches`, where it can: text, with `added` after each row's cells, for the rows that allow it. */
-  joined?(sink: CsvSettings, added: Row): AsyncIterable<Batch | CsvText> | undefined;
+  /** In place of `batches`, where it can: text, with `added` after each row's cells, for the rows that allow it.
+   * Text in which `unless` finds something comes as rows. */
+  joined?(sink: CsvSettings, added: Row, unless?: RegExp): AsyncIterable<Batch | CsvText> | undefined;
 }
 
 export interface Source {

@@ -2,10 +2,23 @@ import { findKey, isMap, type Value, type ValueMap } from '../core/value.js';
 import { DEFAULT_CONNECTION } from '../steps/settings/location.js';
 import type { Path } from '../steps/settings/problems.js';
 import { holdsExpression } from '../steps/settings/setting.js';
+import { type Holding, misuseOf } from '../transfer/connections.js';
 import { segmentProblem } from '../transfer/location.js';
 import { declarationHint, hintAmong } from './expressions.js';
 import { type Findings, isMisspelled, nameIn } from './findings.js';
 import type { ConnectionUse, DeclaredConnection } from './pipeline.js';
+
+const FILE_KEYS = [
+  'path',
+  'wildcard',
+  'caseSensitive',
+  'files',
+  'modifiedFrom',
+  'modifiedBefore',
+  'format',
+  'compression',
+  'csv',
+];
 
 /** Checks locations against the datasets and the connections, and notes which connections are in use. */
 export class LocationChecker {
@@ -32,31 +45,55 @@ export class LocationChecker {
     this.#checkConnection(dataset.connection, [...path, 'connection']);
   }
 
-  checkLocation(written: Value | undefined, path: Path): void {
+  checkLocation(written: Value | undefined, path: Path, mayBeTable: boolean): void {
     if (!isMap(written)) {
       if (typeof written === 'string') this.#checkPath(written, path);
-      this.useConnection(DEFAULT_CONNECTION, path);
+      this.useConnection(DEFAULT_CONNECTION, path, 'files');
       return;
     }
     this.#checkOwnKeys(written, path);
     const dataset = this.#datasetOf(written, path);
     if (!dataset) return;
+    const whole = { ...dataset, ...written };
+    const holds = (whole.table ?? whole.query) === undefined ? 'files' : 'tables';
     if (written.connection === undefined && dataset.connection !== undefined)
-      this.#noteUse(nameIn(dataset.connection), path);
-    else this.useConnection(written.connection ?? DEFAULT_CONNECTION, [...path, 'connection']);
-    const isTypo = ['path', 'dataset'].some((key) => isMisspelled(key, written, ['dataset', 'with']));
-    if ((written.path ?? dataset.path) === undefined && !isTypo)
+      this.#noteUse(nameIn(dataset.connection), path, holds);
+    else this.useConnection(written.connection ?? DEFAULT_CONNECTION, [...path, 'connection'], holds);
+    if (written.parameters !== undefined && whole.query === undefined) {
+      this.#findings.addAtKey(
+        [...path, 'parameters'],
+        '"parameters" are what a "query" binds. A dataset\'s parameters go under "with".',
+      );
+    }
+    const isTypo = ['path', 'dataset', 'table', 'query'].some((key) => isMisspelled(key, written, ['dataset', 'with']));
+    if (holds === 'tables') this.#checkTable(whole, path, mayBeTable);
+    else if (whole.path === undefined && !isTypo)
       this.#findings.add(path, `"${path.at(-1)}" needs "path", or a "dataset" that has one.`);
   }
 
-  useConnection(name: Value | undefined, path: Path): void {
+  useConnection(name: Value | undefined, path: Path, holds: Holding): void {
     this.#checkConnection(name, path);
-    this.#noteUse(nameIn(name), path);
+    this.#noteUse(nameIn(name), path, holds);
   }
 
-  #noteUse(name: string | undefined, path: Path): void {
-    if (name !== undefined && !this.used.has(name))
-      this.used.set(name, { declared: this.#declared.get(name), position: this.#findings.source.position(path) });
+  #noteUse(name: string | undefined, path: Path, holds: Holding): void {
+    if (name === undefined || this.used.get(name)?.holds[holds]) return;
+    const position = this.#findings.source.position(path);
+    const use = this.used.get(name) ?? { declared: this.#declared.get(name), position, holds: {} };
+    this.used.set(name, { ...use, holds: { ...use.holds, [holds]: position } });
+    const value = use.declared?.value;
+    const problem = typeof value === 'string' && misuseOf(name, value, holds);
+    if (problem) this.#findings.add(path, problem);
+  }
+
+  #checkTable(location: ValueMap, path: Path, allowed: boolean): void {
+    const key = path.at(-1);
+    const stray = FILE_KEYS.find((fileKey) => location[fileKey] !== undefined);
+    if (!allowed) this.#findings.add(path, `"${key}" must be files here, not a table or a query.`);
+    else if (stray)
+      this.#findings.addAtKey([...path, stray], `"${stray}" is for files, and cannot stand beside a table or a query.`);
+    else if (key !== 'from' && location.table === undefined)
+      this.#findings.add(path, `"${key}" needs a "table". A query can only be read.`);
   }
 
   #checkConnection(name: Value | undefined, path: Path): void {
@@ -66,8 +103,12 @@ export class LocationChecker {
 
   #checkOwnKeys(location: ValueMap, path: Path): void {
     if (typeof location.path === 'string') this.#checkPath(location.path, [...path, 'path']);
-    if (location.wildcard !== undefined && location.files !== undefined) {
-      this.#findings.addAtKey([...path, 'files'], 'A location takes "wildcard" or "files", not both.');
+    for (const [one, other] of [
+      ['wildcard', 'files'],
+      ['table', 'query'],
+    ] as const) {
+      if (location[one] === undefined || location[other] === undefined) continue;
+      this.#findings.addAtKey([...path, other], `A location takes "${one}" or "${other}", not both.`);
     }
   }
 

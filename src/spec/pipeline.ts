@@ -50,6 +50,8 @@ export interface ConnectionUse {
   /** Unset when only the command line or the action can give it. */
   readonly declared: DeclaredConnection | undefined;
   readonly position: Position;
+  /** Where it is first taken to hold files, and where tables. */
+  readonly holds: { files?: Position; tables?: Position };
 }
 
 export interface Step extends StepOutline, Order {

@@ -44,12 +44,12 @@ export function checkReferences(
       const path = [...step.path, kindName, key];
       if (kind.locations?.includes(key)) {
         checkExcept(LITERAL_LOCATION_KEYS, value, path, at);
-        locations.checkLocation(value, path);
+        locations.checkLocation(value, path, kind.tables?.includes(key) ?? false);
         // What a dataset reads, the step that uses it reads.
         const inherited = isMap(value) ? datasetReads.filter((read) => read.site.dataset?.name === value.dataset) : [];
         expressions.reads.push(...inherited.map((read) => ({ ...read, site: at })));
       } else if (kind.literals?.includes(key)) {
-        if (key === 'connection') locations.useConnection(value, path);
+        if (key === 'connection') locations.useConnection(value, path, 'tables');
       } else if (!kind.children?.includes(key)) {
         expressions.check(value, path, {
           ...at,

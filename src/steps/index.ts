@@ -10,6 +10,8 @@ import { ifCondition } from './if-condition.js';
 import type { Kind } from './kind.js';
 import { lookup } from './lookup.js';
 import { setVariable } from './set-variable.js';
+import { sql } from './sql.js';
+import { storedProcedure } from './stored-procedure.js';
 import { switchStep } from './switch.js';
 import { until } from './until.js';
 import { wait } from './wait.js';
@@ -31,4 +33,6 @@ export const STEP_KINDS: Readonly<Record<string, Kind>> = {
   wait,
   fail,
   executePipeline,
+  storedProcedure,
+  sql,
 };

@@ -1,11 +1,13 @@
 import type { Shard } from '../core/shard.js';
 import type { StepContext, StepKind } from '../core/step.js';
+import type { Web } from '../stores/http/web.js';
 import type { Transfers } from '../transfer/state.js';
 import type { Places } from './settings/location.js';
 
 /** What the steps of one pipeline work with. */
 export interface Resources extends Places {
   readonly transfers: Transfers;
+  readonly web: Pick<Web, 'call'>;
   readonly shard?: Shard;
 }
 

@@ -1,6 +1,6 @@
-import { lookUpFiles } from '../transfer/lookup.js';
+import { lookUpFiles, lookUpTable } from '../transfer/lookup.js';
 import { stepKind } from './kind.js';
-import { location, resolveFiles } from './settings/location.js';
+import { location, resolveFiles, resolveTable } from './settings/location.js';
 import { setting } from './settings/setting.js';
 import { flag, keys } from './settings/types.js';
 
@@ -14,15 +14,15 @@ export const lookup = stepKind({
   writes: false,
   output: ['value', 'count', 'firstRow'],
   locations: ['from'],
+  tables: ['from'],
 
   async run(settings, context) {
     const { scope, resources, signal } = context;
-    const value = await lookUpFiles(
-      resolveFiles(settings.from, context),
-      settings.firstRowOnly?.(scope) ?? false,
-      resources.transfers,
-      signal,
-    );
+    const firstRowOnly = settings.firstRowOnly?.(scope) ?? false;
+    const table = resolveTable(settings.from, context);
+    const value = await (table
+      ? lookUpTable(table, firstRowOnly, signal)
+      : lookUpFiles(resolveFiles(settings.from, context), firstRowOnly, resources.transfers, signal));
     context.output = { value, count: BigInt(value.length), firstRow: value[0] ?? null };
   },
 });

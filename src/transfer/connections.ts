@@ -1,12 +1,15 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { PipelineError } from '../core/error.js';
+import type { Database } from '../databases/database.js';
 import { LocalStore } from '../stores/local/store.js';
 import type { Store, StoreContext } from '../stores/store.js';
 
-export type Connection = Store;
+export type Connection = Store | Database;
+export type Holding = 'files' | 'tables';
 
 const KINDS = [
+  ['postgres', /^postgres(ql)?:\/\//i],
   ['azure', /(^|;)\s*(AccountName|BlobEndpoint|UseDevelopmentStorage)\s*=/i],
   [
     'azure',
@@ -14,6 +17,7 @@ const KINDS = [
   ],
   // An emulator's account is the one segment of its path.
   ['azure', /^https?:\/\/(127\.[\d.]+|localhost|\[::1\]):\d+\/[a-z0-9]+\/?\?(?=.*\bsig=)(?=.*\bsv=)/],
+  ['http', /^https?:\/\//i],
   ['folder', /^(\.{0,2}[/\\]|[a-z]:[/\\])|^(?!.*:\/\/)[^=;]+$/i],
 ] as const;
 
@@ -22,13 +26,24 @@ export function connectionKind(value: string): (typeof KINDS)[number][0] | undef
 }
 
 export const UNKNOWN_CONNECTION =
-  'This is not a connection. Give an Azure connection string, https://ACCOUNT.blob.core.windows.net, or a folder such as ./data.';
+  'This is not a connection. Give an Azure connection string, https://ACCOUNT.blob.core.windows.net, a folder such as ./data, another URL, or postgres://HOST/DATABASE. SQL Server is not supported.';
+
+export function misuseOf(name: string, value: string, holds: Holding): string | undefined {
+  if ((connectionKind(value) === 'postgres') === (holds === 'tables')) return undefined;
+  return holds === 'tables'
+    ? `The connection "${name}" holds files, but a database is needed here.`
+    : `The connection "${name}" is a database, so it takes a "table" or a "query", not a path.`;
+}
 
 /** Touches no network. A relative folder is found from `base`. */
 export async function openConnection(value: string, base: string, context: StoreContext): Promise<Connection> {
   switch (connectionKind(value)) {
     case 'azure':
       return (await import('../stores/azure/index.js')).openAzureStore(value, context);
+    case 'http':
+      return (await import('../stores/http/store.js')).openHttpStore(value, context);
+    case 'postgres':
+      return (await import('../databases/postgres/index.js')).openPostgres(value, context);
     case 'folder':
       return openFolder(value, base);
     default:

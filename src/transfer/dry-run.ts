@@ -1,8 +1,11 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { PipelineError } from '../core/error.js';
 import { md5OfStream } from '../core/hash.js';
+import type { Value } from '../core/value.js';
+import type { Database } from '../databases/database.js';
 import { folderOf } from '../stores/paths.js';
 import type { Content, FileEntry, ListOptions, Page, Store, WriteOptions } from '../stores/store.js';
+import type { Connection } from './connections.js';
 import { hashOf } from './proof.js';
 
 const MOST_BYTES_KEPT = 64 * 2 ** 20;
@@ -18,11 +21,27 @@ export class DryRun {
   /** By the folder's address, then by the file's name. A deleted file is `undefined`. */
   readonly folders = new Map<string, Map<string, PretendFile | undefined>>();
   bytesKept = 0;
+  readonly web = { call: async (): Promise<Value> => ({}) };
 
   /** The one door to each connection, so no step has to know that the run is dry. */
-  guard(connection: Store): Store {
-    return new PretendStore(connection, this);
+  guard(connection: Connection): Connection {
+    return 'execute' in connection ? readOnly(connection) : new PretendStore(connection, this);
   }
+}
+
+function readOnly(real: Database): Database {
+  return {
+    address: (table) => real.address(table),
+    read: (...request) => real.read(...request),
+    describe: (...request) => real.describe(...request),
+    close: () => real.close(),
+    call: async () => {},
+    execute: async () => 0,
+    async load(_table, { pieces }) {
+      for await (const _ of pieces);
+      return true;
+    },
+  };
 }
 
 class PretendStore implements Store {

@@ -7,12 +7,13 @@ import { layoutOf, rowFormatOf, sourceOf } from './layout.js';
 import type { FileLocation } from './location.js';
 import { readAhead } from './read-ahead.js';
 import type { Transfers } from './state.js';
+import type { TableLocation } from './table-location.js';
 
 const MOST_BYTES = 128 * 2 ** 20;
 const MOST_CELLS = 15_000_000;
 
 /** Gathers rows in memory, and refuses more than fit. It never gives a shortened result. */
-export class LookupResult {
+class LookupResult {
   readonly rows: Value[] = [];
   readonly #firstRowOnly: boolean;
   #cells = 0;
@@ -70,6 +71,16 @@ export async function lookUpFiles(
     });
     if (result.complete) break;
   }
+  return result.rows;
+}
+
+export async function lookUpTable(
+  { database, query }: TableLocation,
+  firstRowOnly: boolean,
+  signal: AbortSignal,
+): Promise<Value[]> {
+  const result = new LookupResult(firstRowOnly);
+  await database.read(query, signal, (table) => result.take(valuesOf(table)));
   return result.rows;
 }
 

@@ -3,7 +3,8 @@ import { pool } from '../core/pool.js';
 import type { CsvSettings } from '../rows/csv/settings.js';
 import { type Piece, type RowCounts, RowFlow } from '../rows/flow.js';
 import { Rejects } from '../rows/rejects.js';
-import type { Column } from '../rows/table.js';
+import { badData, type Column } from '../rows/table.js';
+import type { SinkColumn } from '../rows/table-checks.js';
 import type { FileEntry } from '../stores/store.js';
 import type { Outcome } from './batch.js';
 import { type CopyPlan, missingOutcome, OUTSIDE_WINDOW } from './copy-file.js';
@@ -27,6 +28,7 @@ export class RowSources {
   readonly #plan: Plan;
   readonly #signal: AbortSignal;
   #typedSink = false;
+  #table: readonly SinkColumn[] | undefined;
   readonly #settled = new Map<string, Outcome | PipelineError>();
   readonly #counts = new Map<string, RowCounts>();
   #failure: PipelineError | undefined;
@@ -75,12 +77,29 @@ export class RowSources {
     return this.open(undefined);
   }
 
+  openForTable(table: readonly SinkColumn[]): Promise<RowStream> {
+    this.#table = table;
+    return this.open({});
+  }
+
+  /** Reads the files again to find the row of that number, from 1, and fails its file with its line. */
+  async blame(row: number, cause: string, columns: readonly Column[]): Promise<void> {
+    let left = row;
+    for (const readable of readAhead(this.#plan.from.store, this.files, this.#signal)) {
+      const { line, passed } = await (await this.#flowOf(readable, columns)).seek(left);
+      left -= passed;
+      if (line === undefined) continue;
+      this.#fail(readable.file.path, badData(line, cause));
+      return;
+    }
+  }
+
   /** Their rows as one table. After a failure it goes on checking the other files, and throws at its end. */
-  async open(csvSink: CsvSettings | undefined, fixed?: readonly Column[]): Promise<RowStream> {
+  async open(csvSink: CsvSettings | undefined): Promise<RowStream> {
     this.close();
     const readables = readAhead(this.#plan.from.store, this.files, this.#signal);
     const started: [string, RowFlow][] = [];
-    let columns = fixed;
+    let columns: readonly Column[] | undefined;
     const next = async (): Promise<[string, RowFlow] | undefined> => {
       for (let { value } = readables.next(); value; { value } = readables.next()) {
         try {
@@ -138,6 +157,7 @@ export class RowSources {
       path: this.nameOf(file.path),
       target,
       typedSink: this.#typedSink,
+      table: this.#table,
       reject: rejects && ((row) => rejects.add(file.path, row)),
     });
   }

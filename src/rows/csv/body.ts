@@ -25,6 +25,8 @@ const LONGEST_RECOGNISED = 2 * 2 ** 20;
 
 /** The rows below a file's head. */
 export class Body {
+  /** Text in which this finds something is never passed on as it is. */
+  unless: RegExp | undefined;
   readonly #source: Source;
   readonly #head: Head;
   /** Set when records may be passed on as text, with this in place of their line ending. */
@@ -81,7 +83,7 @@ export class Body {
     const escapeIsIdle =
       hasStandardQuotes(csv) || !(pending.includes('""') || (csv.escape && pending.includes(csv.escape)));
     if (escapeIsIdle && pending.length < LONGEST_RECOGNISED) {
-      const asWritten = this.#recognise(this.#asWritten);
+      const asWritten = this.unless?.test(pending) ? undefined : this.#recognise(this.#asWritten);
       if (asWritten) yield { text: withEnding(asWritten.text, lineEnding, this.#ending ?? ''), count: asWritten.count };
       const line = this.#line;
       const wellFormed = this.#recognise(this.#wellFormed);

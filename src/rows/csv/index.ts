@@ -10,11 +10,11 @@ export const csv: Format = {
     return {
       columns: head.names.map((name) => ({ name, type: 'string' })),
       batches: new Body(source, head) as AsyncIterable<Batch>,
-      joined(sink, added) {
+      joined(sink, added, unless) {
         const { delimiter = ',', lineEnding = '\n', quoteAll, nullValue } = sink;
         if (delimiter !== head.delimiter || !hasStandardQuotes(sink) || quoteAll || nullValue) return undefined;
         const suffix = added.map((cell) => delimiter + csvCell(sink)(cell)).join('');
-        return new Body(source, head, suffix + lineEnding);
+        return Object.assign(new Body(source, head, suffix + lineEnding), { unless });
       },
     };
   },

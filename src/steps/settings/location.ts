@@ -3,14 +3,17 @@ import { PipelineError } from '../../core/error.js';
 import { parseList } from '../../core/list-text.js';
 import { extendScope, type Scope } from '../../core/scope.js';
 import { describeType, type Value } from '../../core/value.js';
+import type { Database, Query } from '../../databases/database.js';
 import type { CsvSettings } from '../../rows/csv/settings.js';
 import { FORMAT_NAMES } from '../../rows/formats.js';
 import { folderOf } from '../../stores/paths.js';
 import type { Store } from '../../stores/store.js';
 import { type FileLocation, segmentProblem } from '../../transfer/location.js';
+import type { TableLocation } from '../../transfer/table-location.js';
 import { Wildcard } from '../../transfer/wildcard.js';
 import { csvSettings, resolveCsv } from './rows.js';
 import { compile, setting } from './setting.js';
+import { bindings, sqlText } from './sql.js';
 import { choice, flag, keys, listOrText, name, text, timestamp, valueMap } from './types.js';
 
 export const DEFAULT_CONNECTION = 'storage';
@@ -39,6 +42,8 @@ const fields = {
     .optional()
     .describe('`none` or `gzip`. Default: by the extension or `Content-Encoding`.'),
   csv: csvSettings.optional().describe('[How a CSV file is spelled](rows.md#csv-settings). Default: RFC 4180.'),
+  table: setting(name).optional().describe('On a database connection, in place of `path`: a table, or `schema.table`.'),
+  query: sqlText.optional().describe('On a database connection, in place of `path`: a read-only query.'),
 };
 
 export const datasetSchema = keys({
@@ -50,6 +55,7 @@ export const datasetSchema = keys({
 const locationMap = keys({
   ...fields,
   dataset: name.optional().describe("A named dataset. The other keys here override the dataset's."),
+  parameters: bindings.optional().describe('The values that `query` binds: a map for `:name`, or a list for `$1`.'),
   with: setting(valueMap).optional().describe("The values of the dataset's parameters."),
 });
 
@@ -65,6 +71,7 @@ export const location: z.ZodType<Location> = z
 export interface Places {
   readonly datasets: ReadonlyMap<string, Dataset>;
   store(connection: string): Store;
+  database(connection: string): Database;
 }
 
 interface Context {
@@ -98,6 +105,18 @@ export class LocationReader {
     );
   }
 
+  /** A dataset's query binds the dataset's own parameters, unless the location gives others. */
+  get query(): Query | undefined {
+    const own = this.#own;
+    const text = own.query ?? (own.table ? undefined : this.#dataset?.query);
+    if (text === undefined) {
+      const table = this.get('table');
+      return table === undefined ? undefined : { table };
+    }
+    const inherited = own.query === undefined ? this.#datasetScope.dataset() : undefined;
+    return { text, parameters: own.parameters?.(this.#scope) ?? inherited };
+  }
+
   written(key: keyof Fields): unknown {
     const found = this.#own[key] ?? this.#dataset?.[key];
     return typeof found === 'function' ? found.written : found;
@@ -107,12 +126,26 @@ export class LocationReader {
     return this.#own[key] !== undefined;
   }
 
-  get<Key extends Exclude<keyof Fields, 'connection' | 'csv'>>(
+  get<Key extends Exclude<keyof Fields, 'connection' | 'csv' | 'query'>>(
     key: Key,
   ): ReturnType<NonNullable<Fields[Key]>> | undefined {
     const value = this.#own[key] ? this.#own[key](this.#scope) : this.#dataset?.[key]?.(this.#datasetScope);
     return value as ReturnType<NonNullable<Fields[Key]>> | undefined;
   }
+}
+
+/** Nothing for a location that holds files. */
+export function resolveTable(own: Location, context: Context): TableLocation | undefined {
+  const dataset = own.dataset === undefined ? undefined : context.resources.datasets.get(own.dataset);
+  if (!(own.table ?? own.query ?? dataset?.table ?? dataset?.query)) return undefined;
+  const { connection, query } = new LocationReader(own, context);
+  return (
+    query && {
+      database: context.resources.database(connection),
+      query,
+      label: 'table' in query ? query.table : `query on ${connection}`,
+    }
+  );
 }
 
 export function resolveFiles(own: Location, context: Context): FileLocation {
