@@ -96,6 +96,7 @@ async function copyEach(
 /** Whether the stored bytes are all that the sink needs. */
 function isPlain({ from, to, rules }: CopyPlan, path: string, sinkPath: string): boolean {
   if (rules) return false;
+  if ((from.format === 'binary' || to.format === 'binary') && !from.compression && !to.compression) return true;
   const states = ({ format, compression, csv }: FileLocation): boolean => (format ?? compression ?? csv) !== undefined;
   if (!states(from) && !states(to) && (isFolder(to) || baseNameOf(path) === baseNameOf(sinkPath))) return true;
   const [source, sink] = [layoutOf(from, path), layoutOf(to, sinkPath)];
