@@ -13,6 +13,13 @@ const BODY_STALL_MS = 15_000;
 const TRANSIENT_STATUSES = new Set([408, 429, 500, 502, 503, 504]);
 const AGENT_OPTIONS = { keepAlive: true, maxFreeSockets: 4096 };
 const agents = { http: new http.Agent(AGENT_OPTIONS), https: new https.Agent(AGENT_OPTIONS) };
+const PROXY_IS_SET = Object.entries(process.env).some(([name, value]) => value && /^(https?|all)_proxy$/i.test(name));
+
+type Proxies = typeof import('./http/proxy.js');
+let loadingProxies: Promise<Proxies> | undefined;
+
+/** Takes a reply's body piece by piece. What it throws ends the exchange. */
+export type Receiver = (chunk: Buffer) => void;
 
 export interface WireRequest {
   readonly method: string;
@@ -23,6 +30,10 @@ export interface WireRequest {
   readonly headers: Readonly<Record<string, string>>;
   readonly body?: Uint8Array | undefined;
   readonly signal: AbortSignal;
+  /** Only the signal limits the wait. */
+  readonly patient?: boolean;
+  /** Chooses where the body goes in place of `Reply.body`. If it chooses nothing, the body is not fetched. */
+  receive?(message: IncomingMessage): Receiver | undefined;
 }
 
 export interface Reply {
@@ -32,22 +43,30 @@ export interface Reply {
 }
 
 /** One try of one HTTP request. A broken or silent connection is a retryable error; any status is a reply. */
-export function exchange(request: WireRequest, { firstContact }: Attempt): Promise<Reply> {
+export function exchange(request: WireRequest, attempt: Attempt): Promise<Reply> {
+  if (!PROXY_IS_SET) return send(request, attempt);
+  loadingProxies ??= import('./http/proxy.js');
+  return loadingProxies.then((proxies) => send(request, attempt, proxies));
+}
+
+function send(request: WireRequest, { firstContact }: Attempt, proxies?: Proxies): Promise<Reply> {
   const { method, origin, signal } = request;
   const secure = origin.protocol === 'https:';
   const patience = firstContact ? FIRST_CONTACT_MS : method === 'PUT' ? WRITE_REPLY_MS : READ_REPLY_MS;
   return new Promise((resolve, reject) => {
     signal.throwIfAborted();
     let answered = false;
+    const proxy = proxies?.agentFor(origin);
     const outgoing = (secure ? https : http).request({
       method,
+      protocol: origin.protocol,
       host: origin.hostname.replace(/^\[|\]$/g, ''),
-      port: origin.port,
+      port: origin.port || (secure ? 443 : 80),
       path: request.target,
       // As a flat list they are checked and written in one pass.
       headers: flatHeaders(origin, request.headers),
-      agent: secure ? agents.https : agents.http,
-      timeout: patience,
+      agent: proxy ?? (secure ? agents.https : agents.http),
+      timeout: request.patient ? 0 : patience,
     });
     const fail = (error: unknown): void => {
       stopListening();
@@ -55,24 +74,28 @@ export function exchange(request: WireRequest, { firstContact }: Attempt): Promi
       outgoing.destroy();
     };
     const stopListening = onAbort(signal, () => fail(signal.reason));
-    const broke = (cause: Error): void => fail(answered ? cutShort(origin, cause) : unreachable(origin, cause));
+    const broke = (cause: Error): void =>
+      fail(answered ? cutShort(origin, cause) : unreachable(origin, cause, proxy !== undefined));
 
     outgoing.on('error', broke);
+    if (proxy) proxies?.onRefusal(outgoing, origin, fail);
     outgoing.on('timeout', () => {
       if (firstContact && !answered) broke(new Error('no answer'));
       else fail(new PipelineError('timeout', `The connection to ${origin.host} stalled.`, { retryable: true }));
     });
     outgoing.on('response', (message) => {
       answered = true;
-      if (method === 'GET') outgoing.setTimeout(BODY_STALL_MS);
+      if (method === 'GET' && !request.patient) outgoing.setTimeout(BODY_STALL_MS);
       const chunks: Buffer[] = [];
-      message.on('data', (chunk: Buffer) => chunks.push(chunk));
-      message.on('error', broke);
-      message.on('end', () => {
+      const finish = (): void => {
         stopListening();
         const body = chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks);
         resolve({ status: message.statusCode ?? 0, message, body });
-      });
+      };
+      message.on('error', broke);
+      message.on('end', finish);
+      if (request.receive) handOver(message, request.receive(message), finish, fail);
+      else message.on('data', (chunk: Buffer) => chunks.push(chunk));
     });
     outgoing.end(request.body);
   });
@@ -87,6 +110,27 @@ export function transientFailure({ status, message }: Reply, text: string): Pipe
   return new PipelineError(kind, text, { retryable: true, retryAfterMs, httpStatus: status });
 }
 
+function handOver(
+  message: IncomingMessage,
+  receiver: Receiver | undefined,
+  finish: () => void,
+  fail: (error: unknown) => void,
+): void {
+  if (!receiver) {
+    finish();
+    message.destroy();
+    return;
+  }
+  message.on('data', (chunk: Buffer) => {
+    try {
+      receiver(chunk);
+    } catch (error) {
+      message.destroy();
+      fail(error);
+    }
+  });
+}
+
 function flatHeaders({ host }: URL, headers: WireRequest['headers']): string[] {
   const flat = ['host', host];
   for (const name in headers) flat.push(name, headers[name] as string);
@@ -97,9 +141,9 @@ function cutShort(origin: URL, cause: Error): PipelineError {
   return new PipelineError('failed', `The reply from ${origin.host} was cut short.`, { retryable: true, cause });
 }
 
-function unreachable(origin: URL, cause: NodeJS.ErrnoException): PipelineError {
+function unreachable(origin: URL, cause: NodeJS.ErrnoException, proxied: boolean): PipelineError {
   const message =
-    `Cannot reach ${origin.host} (${cause.code ?? cause.message}). ` +
+    `Cannot reach ${origin.host}${proxied ? ' through the proxy' : ''} (${cause.code ?? cause.message}). ` +
     'Check the address in the connection, and that the network and any firewall let this machine through.';
   return new PipelineError('unreachable', message, { retryable: true, cause });
 }

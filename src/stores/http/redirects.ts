@@ -1,0 +1,75 @@
+import type { IncomingMessage } from 'node:http';
+import { unescape as percentDecode } from 'node:querystring';
+import { PipelineError } from '../../core/error.js';
+import type { Redactor } from '../../core/redactor.js';
+import type { Reply } from '../wire.js';
+
+const MOST_REDIRECTS = 10;
+const REDIRECTS = new Set([301, 302, 303, 307, 308]);
+/** Any other header may be a credential. */
+const HARMLESS_HEADERS = /^(accept|accept-encoding|connection|content-length|content-type|range|user-agent)$/;
+
+/** One request in a chain of redirects. Header names are in lower case. */
+export interface Hop {
+  readonly method: string;
+  readonly url: URL;
+  readonly headers: Readonly<Record<string, string>>;
+  readonly body?: Buffer | undefined;
+}
+
+export function parseUrl(text: string, base?: URL): URL | undefined {
+  const url = URL.canParse(text, base?.href) ? new URL(text, base) : undefined;
+  return url && /^https?:$/.test(url.protocol) ? url : undefined;
+}
+
+/** What every request to this URL carries. A user and password in it become Basic authentication. */
+export function headersFor({ username, password }: URL, redactor: Redactor): Record<string, string> {
+  const headers = { 'user-agent': 'freshmart-copy', 'accept-encoding': 'identity' };
+  if (!username && !password) return headers;
+  const token = Buffer.from(percentDecode(`${username}:${password}`)).toString('base64');
+  redactor.add(token);
+  return { ...headers, authorization: `Basic ${token}` };
+}
+
+export function onlyReads(method: string): boolean {
+  return method === 'GET' || method === 'HEAD';
+}
+
+export function isSuccess({ statusCode = 0 }: IncomingMessage): boolean {
+  return statusCode >= 200 && statusCode < 300;
+}
+
+export function statusOf({ status, message }: Reply): string {
+  return `HTTP ${status} ${message.statusMessage ?? ''}`.trim();
+}
+
+/** Sends the request, and those that it is redirected to. Resolves to the last reply and where it came from. */
+export async function follow(first: Hop, send: (hop: Hop) => Promise<Reply>): Promise<Reply & { url: URL }> {
+  let hop = first;
+  for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
+    const reply = await send(hop);
+    const { location } = reply.message.headers;
+    if (!REDIRECTS.has(reply.status) || !location) return { ...reply, url: hop.url };
+    hop = redirected(hop, reply.status, location);
+  }
+  throw new PipelineError('limit', `The server redirected more than ${MOST_REDIRECTS} times.`);
+}
+
+function redirected(hop: Hop, status: number, location: string): Hop {
+  const url = parseUrl(location, hop.url);
+  if (!url) throw refusal('to something that is not an http or https URL');
+  if (hop.url.protocol === 'https:' && url.protocol === 'http:') throw refusal('from https to http');
+  const sameOrigin = url.origin === hop.url.origin;
+  const kept = Object.entries(hop.headers).filter(([name]) => sameOrigin || HARMLESS_HEADERS.test(name));
+  if (status === 303 && hop.method !== 'HEAD') {
+    return { method: 'GET', url, headers: Object.fromEntries(kept.filter(([name]) => !name.startsWith('content-'))) };
+  }
+  // A browser would go on with a GET, and succeed without the body ever having been taken.
+  if (!onlyReads(hop.method) && status < 303) throw refusal(`a ${hop.method} with HTTP ${status}`);
+  if (hop.body?.length && !sameOrigin) throw refusal('a request with a body to another origin');
+  return { ...hop, url, headers: Object.fromEntries(kept) };
+}
+
+function refusal(what: string): PipelineError {
+  return new PipelineError('refused', `The server redirected ${what}, which is not followed. Use the final URL.`);
+}

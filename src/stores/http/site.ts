@@ -1,0 +1,103 @@
+import type { IncomingMessage } from 'node:http';
+import { PipelineError } from '../../core/error.js';
+import type { StoreContext } from '../store.js';
+import { exchange, type Receiver, type Reply, transientFailure } from '../wire.js';
+import type { Download } from './downloads.js';
+import { follow, type Hop, headersFor, statusOf } from './redirects.js';
+
+export type Answer = Reply & { readonly url: URL };
+
+/** A weak ETag allows the bytes to differ, so it counts as none. */
+export function strongTagOf({ headers: { etag } }: IncomingMessage): string | undefined {
+  return etag && etag !== '""' && !/^W\//i.test(etag) ? etag : undefined;
+}
+
+export function lengthOf({ headers }: IncomingMessage): number | undefined {
+  return headers['content-length'] === undefined ? undefined : Number(headers['content-length']);
+}
+
+/** The requests for the files below one URL. */
+export class Site {
+  readonly #base: URL;
+  readonly #headers: Hop['headers'];
+  readonly #context: StoreContext;
+
+  constructor(base: URL, context: StoreContext) {
+    this.#base = base;
+    this.#headers = headersFor(base, context.redactor);
+    this.#context = context;
+  }
+
+  urlOf(path: string): URL {
+    const url = new URL(this.#base);
+    url.pathname = url.pathname.replace(/\/?$/, '/') + path.toWellFormed().split('/').map(encodeURIComponent).join('/');
+    return url;
+  }
+
+  /** Servers turn HEAD down with all sorts of statuses, so only a success means anything. */
+  async head(path: string, signal: AbortSignal): Promise<Answer | undefined> {
+    const answer = await follow(this.#hop('HEAD', path), ({ method, url, headers }) =>
+      this.#context.requests.send(url.origin, signal, (attempt) =>
+        exchange({ method, origin: url, target: url.pathname + url.search, headers, signal }, attempt),
+      ),
+    );
+    return answer.status === 200 ? answer : undefined;
+  }
+
+  /** Fills `download` with the whole file, if `wanted` says so on seeing the headers. Nothing means that it is missing. */
+  async get(
+    path: string,
+    download: Download,
+    wanted: (message: IncomingMessage) => boolean,
+    signal: AbortSignal,
+  ): Promise<Answer | undefined> {
+    const answer = await follow(this.#hop('GET', path), (hop) => this.#fetch(hop, download, wanted, signal));
+    if (answer.status === 200) return answer;
+    if (answer.status === 404 || answer.status === 410) return undefined;
+    const said = `${answer.url.host} answered ${statusOf(answer)}.`;
+    const details = { httpStatus: answer.status };
+    if (answer.status !== 401 && answer.status !== 403) throw new PipelineError('failed', said, details);
+    const redirected = answer.url.origin !== this.#base.origin;
+    const advice = redirected
+      ? 'The request was redirected there, and a credential never follows to another origin.'
+      : `Check the user, password or token in the URL of the connection "${this.#context.connection}".`;
+    const kind = answer.status === 401 && !redirected ? 'unauthenticated' : 'forbidden';
+    throw new PipelineError(kind, `${said} ${advice}`, details);
+  }
+
+  #hop(method: string, path: string): Hop {
+    return { method, url: this.urlOf(path), headers: this.#headers };
+  }
+
+  #fetch(
+    { method, url, headers }: Hop,
+    download: Download,
+    wanted: (message: IncomingMessage) => boolean,
+    signal: AbortSignal,
+  ): Promise<Reply> {
+    let unframedSize: number | undefined;
+    return this.#context.requests.send(url.origin, signal, async (attempt) => {
+      let fetched = false;
+      const receive = (message: IncomingMessage): Receiver | undefined => {
+        fetched = message.statusCode === 200 && wanted(message);
+        download.startAgain();
+        return fetched ? (chunk) => download.append(chunk) : undefined;
+      };
+      const target = url.pathname + url.search;
+      const reply = await exchange({ method, origin: url, target, headers, signal, receive }, attempt);
+      const failure = transientFailure(reply, `${url.host} answered ${statusOf(reply)}.`);
+      if (failure) throw failure;
+      // Such a reply ends just as a broken connection does, so only a second one of the same size shows it whole.
+      if (fetched && !isFramed(reply.message) && unframedSize !== download.size) {
+        unframedSize = download.size;
+        const message = `${url.host} does not say where the file ends, and sends a different length each time.`;
+        throw new PipelineError('failed', message, { retryable: true });
+      }
+      return reply;
+    });
+  }
+}
+
+function isFramed(message: IncomingMessage): boolean {
+  return lengthOf(message) !== undefined || /chunked/i.test(message.headers['transfer-encoding'] ?? '');
+}

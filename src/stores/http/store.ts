@@ -1,0 +1,131 @@
+import type { IncomingMessage } from 'node:http';
+import { PipelineError } from '../../core/error.js';
+import { fingerprint } from '../../core/hash.js';
+import { credentialsIn } from '../../core/redactor.js';
+import { fileChanged, fileNotFound } from '../errors.js';
+import type { FileEntry, Store, StoreContext } from '../store.js';
+import { Download, RecentDownloads } from './downloads.js';
+import { parseUrl } from './redirects.js';
+import { type Answer, lengthOf, Site, strongTagOf } from './site.js';
+
+/** Touches no network. */
+export function openHttpStore(url: string, context: StoreContext): Store {
+  for (const credential of credentialsIn(url)) context.redactor.add(credential);
+  const base = parseUrl(url);
+  if (!base) throw new PipelineError('invalid', 'This is not a valid http or https URL.');
+  return new HttpStore(base, context);
+}
+
+/**
+ * A file's version is its strong ETag. Where the server gives none, or no length, the file is downloaded to be
+ * described, and its version is the hash of its bytes: a date and a length prove nothing.
+ */
+class HttpStore implements Store {
+  readonly remote = true;
+  readonly #site: Site;
+  readonly #connection: string;
+  readonly #recent = new RecentDownloads();
+
+  constructor(base: URL, context: StoreContext) {
+    this.#site = new Site(base, context);
+    this.#connection = context.connection;
+  }
+
+  address(path: string): string {
+    const { origin, username, search, pathname } = this.#site.urlOf(path);
+    // The user and the query may choose the file, and may be secret.
+    return `${origin}#${fingerprint([username, search])}${pathname}`;
+  }
+
+  nameProblem(): undefined {
+    return undefined;
+  }
+
+  async stat(path: string, signal: AbortSignal): Promise<FileEntry | undefined> {
+    const head = await this.#site.head(path, signal);
+    if (head && isTagged(head.message)) return taggedEntry(path, head);
+    const download = new Download();
+    try {
+      const answer = await this.#site.get(path, download, (message) => !isTagged(message), signal);
+      if (!answer) return undefined;
+      if (isTagged(answer.message)) return taggedEntry(path, answer);
+      this.#recent.keep(download);
+      const { size, md5 } = download;
+      return { ...described(answer.message), path, size, md5, version: md5 };
+    } finally {
+      download.release();
+    }
+  }
+
+  async *read(file: FileEntry, signal: AbortSignal): AsyncGenerator<Uint8Array> {
+    const kept = file.md5 ? this.#recent.hold(file.md5) : undefined;
+    const download = kept ?? new Download();
+    try {
+      if (!kept) await this.#fetchVersion(file, download, signal);
+      for (const chunk of download.chunks()) {
+        signal.throwIfAborted();
+        yield chunk;
+      }
+    } finally {
+      download.release();
+    }
+  }
+
+  async #fetchVersion(file: FileEntry, download: Download, signal: AbortSignal): Promise<void> {
+    const mayMatch = (message: IncomingMessage): boolean =>
+      file.md5 !== undefined || file.version.endsWith(` ${strongTagOf(message)}`);
+    const answer = await this.#site.get(file.path, download, mayMatch, signal);
+    if (!answer) throw fileNotFound();
+    if (!mayMatch(answer.message) || download.size !== file.size || (file.md5 && file.md5 !== download.md5))
+      throw fileChanged();
+  }
+
+  async hasFolder(): Promise<boolean> {
+    return this.list();
+  }
+
+  list(): never {
+    throw new PipelineError(
+      'refused',
+      `The connection "${this.#connection}" is HTTP, which cannot list a folder or match a wildcard. Name one file in "path", or several in "files".`,
+    );
+  }
+
+  checkWritable(): never {
+    throw new PipelineError(
+      'refused',
+      `The connection "${this.#connection}" is HTTP, which is read-only: nothing can be written or deleted there.`,
+    );
+  }
+
+  async write(): Promise<void> {
+    this.checkWritable();
+  }
+
+  async delete(): Promise<void> {
+    this.checkWritable();
+  }
+}
+
+function isTagged(message: IncomingMessage): boolean {
+  // Some servers answer every HEAD with a length of 0, and an empty file costs nothing to download.
+  return strongTagOf(message) !== undefined && Boolean(lengthOf(message));
+}
+
+function taggedEntry(path: string, { message, url }: Answer): FileEntry {
+  // An ETag only tells apart the versions of one URL, and a redirect may lead to another tomorrow.
+  const version = `${fingerprint([url.origin, url.pathname])} ${strongTagOf(message)}`;
+  return { ...described(message), path, size: lengthOf(message) ?? 0, version };
+}
+
+function described({ headers }: IncomingMessage): Pick<FileEntry, 'modified' | 'labels'> {
+  return {
+    modified: Date.parse(headers['last-modified'] ?? '') || Date.now(),
+    labels: {
+      contentType: headers['content-type'],
+      contentEncoding: headers['content-encoding'],
+      contentLanguage: headers['content-language'],
+      contentDisposition: headers['content-disposition'],
+    },
+  };
+}

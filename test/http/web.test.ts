@@ -1,0 +1,95 @@
+import { Redactor } from '../../src/core/redactor.js';
+import { Requests } from '../../src/core/requests.js';
+import { Web, type WebRequest } from '../../src/stores/http/web.js';
+import { newWorkspace } from '../support/workspace.js';
+import { serve } from './servers.js';
+
+const call = (request: WebRequest) =>
+  new Web({ requests: new Requests(8), redactor: new Redactor() }).call(request, new AbortController().signal);
+
+async function run(step: string, url: string, ...args: string[]) {
+  const pipeline = `parameters:\n  hook: { type: string, secret: true }\nsteps:\n  - ${step.replace('HOOK', '"@pipeline().parameters.hook"')}\n`;
+  const result = await (await newWorkspace({ 'pipeline.yml': pipeline })).run(['--param', `hook=${url}`, ...args]);
+  return { code: result.code, shown: JSON.stringify(result) };
+}
+
+test('a map goes as JSON in a POST, and integers stay exact both ways', async () => {
+  const server = await serve((response, { body }) => response.end(body));
+  const body = { id: 9007199254740993n, text: 'é"\n' };
+  expect(await call({ url: server.url, body })).toEqual(body);
+  expect(server.seen).toMatchObject([{ method: 'POST', headers: { 'content-type': 'application/json' } }]);
+  expect(await call({ url: server.url, body: '12' })).toEqual({ Response: '12' });
+});
+
+test('a GET is retried, and a POST is not', async () => {
+  const server = await serve((response, _, seen) => response.writeHead(seen.length === 2 ? 200 : 503).end('busy'));
+  await call({ url: server.url });
+  await expect(call({ url: server.url, body: 'x' })).rejects.toThrow('HTTP 503 Service Unavailable: busy');
+  expect(server.methods()).toEqual(['GET', 'GET', 'POST']);
+});
+
+test('a POST whose connection breaks is not repeated, and stops no loop', async () => {
+  const server = await serve((response) => response.destroy());
+  const error = await call({ url: server.url, body: 'x' }).catch((thrown) => thrown);
+  expect(error).toMatchObject({ fatal: false, message: expect.stringContaining('may have taken effect') });
+  expect(server.seen).toHaveLength(1);
+});
+
+test('a reply past the limit fails', async () => {
+  const server = await serve((response) => response.end(Buffer.alloc(4 * 2 ** 20 + 1)));
+  await expect(call({ url: server.url })).rejects.toThrow('larger than 4 MiB');
+});
+
+test.each<Record<string, string>>([{ a: 'x\r\nb: y' }, { 'a: x\r\nb': 'y' }, { 'Content-Length': '1' }])(
+  'the headers %j are refused',
+  async (headers) => {
+    const server = await serve((response) => response.end());
+    await expect(call({ url: server.url, headers })).rejects.toThrow('The header');
+    expect(server.seen).toEqual([]);
+  },
+);
+
+test('no header or body follows to another origin, and no redirect drops a POST', async () => {
+  const other = await serve((response) => response.end());
+  const server = await serve((response, { url }) =>
+    response.writeHead(Number(url.slice(1)), { location: other.url }).end(),
+  );
+  await call({ url: `${server.url}/303`, body: 'x', headers: { Authorization: 'k3y', 'X-Key': 'k3y' } });
+  for (const status of [302, 307])
+    await expect(call({ url: `${server.url}/${status}`, body: 'x' })).rejects.toThrow('not followed');
+  expect(other.seen).toMatchObject([{ method: 'GET', body: '' }]);
+  expect(JSON.stringify(other.seen)).not.toContain('k3y');
+});
+
+test('a secret URL shows nowhere, whether the server quotes it or is down', async () => {
+  const server = await serve((response, { url, headers }) =>
+    response.writeHead(404).end(`No ${url} (t0ken) on ${headers.host}`),
+  );
+  const post = () => run('web: { url: HOOK, body: { text: hi } }', `${server.url}/hooks/t0ken`);
+  const quoted = await post();
+  server.close();
+  const down = await post();
+  expect(quoted.shown).toContain('HTTP 404');
+  expect(down.shown).toContain('ECONNREFUSED');
+  expect(down.shown).not.toContain('may have taken effect');
+  expect(quoted.shown + down.shown).not.toMatch(/t0ken|hooks|127\.0\.0\.1/);
+});
+
+test('`retry` repeats a call, `timeout` ends one, and a dry run makes none', async () => {
+  const server = await serve(
+    (response, _, seen) => seen.length < 3 && response.writeHead(seen.length === 1 ? 500 : 200).end(),
+  );
+  const step = '{ web: { url: HOOK, method: put }, retry: 1, retryInterval: 1ms }';
+  expect(await run(step, server.url, '--dry-run')).toMatchObject({ code: 0 });
+  expect(await run(step, server.url)).toMatchObject({ code: 0 });
+  expect(server.methods()).toEqual(['PUT', 'PUT']);
+  expect((await run('{ web: { url: HOOK }, timeout: 200ms }', server.url)).shown).toContain('Timed out after 200ms');
+});
+
+test('a written Authorization header is a validation error', async () => {
+  const server = await serve((response) => response.end());
+  const { code, shown } = await run('web: { url: HOOK, headers: { authorization: Bearer t0ken } }', server.url);
+  expect(code).toBe(2);
+  expect(shown).toMatch(/pipeline.yml:4:\d+: .*is a secret written/);
+  expect(shown).not.toContain('t0ken');
+});
