@@ -45,8 +45,18 @@ export interface Reply {
 /** One try of one HTTP request. A broken or silent connection is a retryable error; any status is a reply. */
 export function exchange(request: WireRequest, attempt: Attempt): Promise<Reply> {
   if (!PROXY_IS_SET) return send(request, attempt);
+  return loadProxies().then((proxies) => send(request, attempt, proxies));
+}
+
+/** For a library that sends its own requests, and would read the proxy variables by rules of its own. */
+export async function agentForLibrary(url: URL): Promise<http.Agent | undefined> {
+  if (!PROXY_IS_SET) return undefined;
+  return (await loadProxies()).agentFor(url) ?? (url.protocol === 'https:' ? agents.https : agents.http);
+}
+
+function loadProxies(): Promise<Proxies> {
   loadingProxies ??= import('./http/proxy.js');
-  return loadingProxies.then((proxies) => send(request, attempt, proxies));
+  return loadingProxies;
 }
 
 function send(request: WireRequest, { firstContact }: Attempt, proxies?: Proxies): Promise<Reply> {

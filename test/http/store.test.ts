@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { newCertificate } from '../stores/sign-in-cloud.js';
 import { readFiles } from '../support/files.js';
+import { newAccount } from '../support/storage.js';
 import { newWorkspace, statuses } from '../support/workspace.js';
 import { serve } from './servers.js';
 
@@ -148,3 +149,18 @@ test.each([
   }
   expect(await sink()).toEqual({ 'a.csv': 'old' });
 });
+
+test.each([{ etag: '"1"' }, {}])(
+  'a blob copied from a file with the headers %j is then left alone',
+  async (headers) => {
+    const site = await serve((response) => file(response, 'x', { 'content-type': 'text/csv', ...headers }));
+    const account = await newAccount();
+    const workspace = await newWorkspace({
+      'pipeline.yml': `connections: { site: "${site.url}" }\nsteps:\n  - ${COPY}\n`,
+    });
+    const run = () => workspace.run(['--storage', account.connection]);
+    expect(statuses(await run())).toEqual({ 'a.csv': 'copied' });
+    expect(statuses(await run())).toEqual({ 'a.csv': 'unchanged' });
+    expect(await account.dump('raw/')).toEqual({ 'raw/a.csv': 'x' });
+  },
+);

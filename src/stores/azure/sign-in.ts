@@ -1,6 +1,7 @@
 import type { AccessToken, TokenCredential, TokenCredentialOptions } from '@azure/identity';
 import { PipelineError, toPipelineError } from '../../core/error.js';
 import type { OidcIdentity, StoreContext } from '../store.js';
+import { agentForLibrary } from '../wire.js';
 
 const SCOPE = 'https://storage.azure.com/.default';
 const OIDC_AUDIENCE = 'api://AzureADTokenExchange';
@@ -116,8 +117,9 @@ function optionsFor({ env }: StoreContext, signal: AbortSignal): TokenCredential
       {
         position: 'perCall',
         policy: {
-          name: 'abort',
-          sendRequest: (request, next) => next(Object.assign(request, { abortSignal: signal })),
+          name: 'abortAndProxy',
+          sendRequest: async (request, next) =>
+            next(Object.assign(request, { abortSignal: signal, agent: await agentForLibrary(new URL(request.url)) })),
         },
       },
     ],
