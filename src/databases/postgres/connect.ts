@@ -1,0 +1,103 @@
+import pg from 'pg';
+import { onAbort } from '../../core/abort.js';
+import { PipelineError } from '../../core/error.js';
+import { sentence } from './failure.js';
+import type { Settings } from './settings.js';
+
+const CANCEL_TIMEOUT_MS = 2000;
+const NO_TLS = /does not support SSL/;
+const NO_ANSWER = /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|ETIMEDOUT|UNREACH|timeout expired/;
+const ignore = (): void => {};
+
+/** Every value stays as the server spelled it. */
+const asText = { getTypeParser: () => (text: string) => text } as pg.CustomTypesConfig;
+
+export async function connect(settings: Settings, signal: AbortSignal): Promise<pg.Client> {
+  let telling: Error | undefined;
+  for (const ssl of settings.transports) {
+    signal.throwIfAborted();
+    const client = clientFor(settings, ssl);
+    const stopListening = onAbort(signal, () => client.connection.stream.destroy());
+    try {
+      await client.connect();
+      return client;
+    } catch (caught) {
+      client.connection.stream.destroy();
+      const error = caught as Error;
+      if (!telling || NO_TLS.test(telling.message) || codeOf(error) === '28P01') telling = error;
+      // The other transport only helps where the server was reached, and turned this one down.
+      if (codeOf(error) === '28P01' || NO_ANSWER.test(`${codeOf(error)} ${error.message}`)) break;
+    } finally {
+      stopListening();
+    }
+  }
+  signal.throwIfAborted();
+  throw connectFailure(settings, telling as Error);
+}
+
+function clientFor(settings: Settings, ssl: Settings['transports'][number]): pg.Client {
+  const { name, host, port, user, password, database, options } = settings;
+  const client = new pg.Client({
+    host,
+    port,
+    user,
+    database,
+    options,
+    // pg changes the object that it is given.
+    ssl: ssl && { ...ssl },
+    password: () => {
+      if (password !== undefined) return password;
+      const advice = 'Put it in the URL, or in PGPASSWORD.';
+      throw new PipelineError('unauthenticated', `Connection "${name}": the server wants a password. ${advice}`);
+    },
+    application_name: settings.applicationName,
+    connectionTimeoutMillis: settings.connectTimeoutMs,
+    keepAlive: true,
+    keepAliveInitialDelayMillis: 30_000,
+    types: asText,
+  });
+  // The statement in flight gets the same error.
+  return client.on('error', ignore);
+}
+
+function codeOf(error: Error): string {
+  return (error as { code?: string }).code ?? '';
+}
+
+function connectFailure({ name, host, port }: Settings, cause: Error): PipelineError {
+  if (cause instanceof PipelineError) return cause;
+  const code = codeOf(cause);
+  const said = sentence(cause.message || code);
+  const server = `PostgreSQL at ${host}:${port}`;
+  const failure = (kind: PipelineError['kind'], text: string): PipelineError =>
+    new PipelineError(kind, `Connection "${name}": ${text}`, { code });
+  if (code.startsWith('28')) {
+    return failure('unauthenticated', `${server} says: ${said} Check the user, the password and "sslmode".`);
+  }
+  if (code === '53300') return failure('throttled', `${server} says: ${said} Lower "max_connections" in the URL.`);
+  if (cause instanceof pg.DatabaseError) return failure('unreachable', `${server} says: ${said}`);
+  const check = /SSL|TLS|certificate/i.test(said)
+    ? '"sslmode" and "sslrootcert" in the URL'
+    : 'the host and the port, and that its firewall lets this machine in';
+  return failure('unreachable', `cannot reach ${server}: ${said} Check ${check}.`);
+}
+
+/** Stops the client's statement, which a server would carry on with if the socket were only closed. */
+export function cancel(client: pg.Client): Promise<void> {
+  const { host, port, processID, secretKey } = client as pg.Client & { processID: number; secretKey: number };
+  const wire = new pg.Connection() as pg.Connection & {
+    connect(portOrPath: number | string, host?: string): void;
+    cancel(processID: number, secretKey: number): void;
+  };
+  return new Promise((resolve) => {
+    const timer = setTimeout(() => wire.stream.destroy(), CANCEL_TIMEOUT_MS);
+    wire.on('error', ignore);
+    wire.on('connect', () => wire.cancel(processID, secretKey));
+    wire.on('end', () => {
+      clearTimeout(timer);
+      resolve();
+    });
+    if (host.startsWith('/')) wire.connect(`${host}/.s.PGSQL.${port}`);
+    else wire.connect(port, host);
+  });
+}

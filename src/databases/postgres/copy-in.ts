@@ -1,0 +1,113 @@
+import { from as copyFrom } from 'pg-copy-streams';
+import { csvCell, writeCsv } from '../../rows/csv/write.js';
+import type { CsvText } from '../../rows/table.js';
+import type { Load } from '../database.js';
+import type { StoredColumn } from './catalog.js';
+import { rowFailure, serverFault, statementFailure } from './failure.js';
+import { type Named, qualified, quoted } from './names.js';
+import type { Session } from './session.js';
+
+/** Resolves to the number of rows that went in. */
+export async function copyIn(
+  session: Session,
+  table: Named,
+  columns: readonly StoredColumn[],
+  pieces: Load['pieces'],
+): Promise<number> {
+  const list = (some: readonly StoredColumn[]): string => some.map(({ name }) => quoted(name)).join(', ');
+  const notText = list(columns.filter(({ textual }) => !textual));
+  const options = `FORMAT csv, HEADER true, ENCODING 'UTF8'${notText && `, FORCE_NULL (${notText})`}`;
+  const lines = new Lines();
+  // The server counts a quoted line feed as a line only once a first line has shown it what ends one.
+  const bytes = writeCsv([{ name: 'header', type: 'string' }], textsOf(pieces, lines), {});
+  try {
+    return await send(session, `COPY ${qualified(table)} (${list(columns)}) FROM STDIN (${options})`, bytes);
+  } catch (error) {
+    const fault = serverFault(error);
+    const place = fault?.where?.split(`COPY ${table.name}, `)[1] ?? '';
+    const [, line, rest = ''] = /^\D+(\d+)(?:, \S+ (.*))?/s.exec(place) ?? [];
+    // Other failures, such as a cancel or a full disk, name a line too.
+    if (!fault || !line || !/^(2[23]|P0|54)/.test(fault.code ?? '')) throw error;
+    throw rowFailure(
+      fault,
+      lines.rowAt(Number(line) - 1),
+      columns.find(({ name }) => rest.startsWith(`${name}:`))?.name,
+    );
+  }
+}
+
+async function* textsOf(pieces: Load['pieces'], lines: Lines): AsyncGenerator<CsvText> {
+  // `csvLine` would quote a row of nulls, which makes empty text of its first cell.
+  const spell = csvCell({});
+  for await (const piece of pieces) {
+    const { text, count } =
+      'text' in piece
+        ? piece
+        : { text: piece.map((row) => `${row.map(spell).join(',')}\n`).join(''), count: piece.length };
+    lines.add(text, count);
+    if (count > 0) yield { text: text.includes('\\.\n') ? quoteEndMarks(text) : text, count };
+  }
+}
+
+/** A bare `\.` on a line of its own would end the data. */
+function quoteEndMarks(text: string): string {
+  return text.replace(/"[^"]*"|(?<=^|\n)\\\.(?=\n)/g, (found) => (found === '\\.' ? '"\\."' : found));
+}
+
+/** The server names a line, and a row has more than one if a cell has a line break. */
+class Lines {
+  /** The lines, from 1, that end inside a cell. */
+  readonly #unfinished: number[] = [];
+  #rows = 0;
+
+  add(text: string, count: number): void {
+    let quote = text.indexOf('"');
+    let inQuotes = false;
+    let line = this.#rows + this.#unfinished.length;
+    for (let end = text.indexOf('\n'); end >= 0 && quote >= 0; end = text.indexOf('\n', end + 1)) {
+      for (; quote >= 0 && quote < end; quote = text.indexOf('"', quote + 1)) inQuotes = !inQuotes;
+      line++;
+      if (inQuotes) this.#unfinished.push(line);
+    }
+    this.#rows += count;
+  }
+
+  rowAt(line: number): number {
+    return line - 1 - this.#unfinished.findLastIndex((unfinished) => unfinished < line);
+  }
+}
+
+/** Not `pipeline`: the COPY stream throws if it is written to or destroyed once the server has failed it. */
+async function send(session: Session, statement: string, bytes: AsyncIterable<Uint8Array>): Promise<number> {
+  session.check();
+  session.copying = true;
+  const stream = session.client.query(copyFrom(statement));
+  let failure: Error | undefined;
+  let wake = (): void => {};
+  stream.on('error', (error) => {
+    failure ??= statementFailure(error);
+    wake();
+  });
+  const step = async (start: (done: () => void) => void): Promise<void> => {
+    if (failure) throw failure;
+    await new Promise<void>((resolve) => {
+      wake = resolve;
+      start(resolve);
+    });
+    if (failure) throw failure;
+  };
+  try {
+    for await (const chunk of bytes) {
+      session.check();
+      await step((done) => stream.write(chunk, done));
+    }
+    await step((done) => stream.end(done));
+    return stream.rowCount;
+  } catch (error) {
+    // The server answers this with an error of its own, which says nothing new.
+    await step(() => stream.destroy()).catch(() => {});
+    throw error;
+  } finally {
+    session.copying = false;
+  }
+}

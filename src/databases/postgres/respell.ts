@@ -1,0 +1,103 @@
+import type { CsvSettings } from '../../rows/csv/settings.js';
+import { csvCell, csvLine } from '../../rows/csv/write.js';
+import type { Column, CsvText, Row } from '../../rows/table.js';
+
+const code = (character: string): number => character.charCodeAt(0);
+const QUOTE = code('"');
+const SPACE = code(' ');
+const PLUS = code('+');
+const BACKSLASH = code('\\');
+const LOWER_T = code('t');
+const UPPER_T = code('T');
+const UPPER_Z = code('Z');
+const TRUE = Buffer.from('true');
+const FALSE = Buffer.from('false');
+
+const AS_IT_IS = 0;
+const BOOLEAN = 1;
+const DOUBLE = 2;
+const TIMESTAMP = 3;
+const TREATMENTS: Partial<Record<Column['type'], number>> = { boolean: BOOLEAN, double: DOUBLE, timestamp: TIMESTAMP };
+
+/** Turns COPY's CSV rows into what `cellOf` and `csvLine` would make of them, without a string for each cell. */
+export class Respeller {
+  readonly #treatments: Uint8Array;
+  readonly #delimiter: number;
+  readonly #ending: Buffer;
+  readonly #unusual: (text: string) => string | undefined;
+  #bytes = Buffer.allocUnsafe(2 ** 17);
+  #count = 0;
+  size = 0;
+
+  constructor(columns: readonly Column[], sink: CsvSettings, added: Row) {
+    const { delimiter = ',', lineEnding = '\n' } = sink;
+    const line = csvLine(sink);
+    this.#treatments = Uint8Array.from(columns, ({ type }) => TREATMENTS[type] ?? AS_IT_IS);
+    this.#delimiter = code(delimiter);
+    this.#ending = Buffer.from(added.map((cell) => delimiter + csvCell(sink)(cell)).join('') + lineEnding);
+    // COPY quotes a lone end-of-data mark and leaves a blank row bare. A file has them the other way round.
+    const blank = new RegExp(`^[ \\t${delimiter}]*$`);
+    this.#unusual = (text) => {
+      if (text === '"\\."') return line(['\\.', ...added]) + lineEnding;
+      if (!blank.test(text)) return undefined;
+      return line([...text.split(delimiter).map((cell) => cell || null), ...added]) + lineEnding;
+    };
+  }
+
+  /** One whole row, with its line feed. */
+  add(row: Buffer): void {
+    const end = row.length - 1;
+    this.#reserve(end + 4 * this.#treatments.length + this.#ending.length + 2);
+    this.#count++;
+    const startsBlank = (row[0] as number) <= SPACE || row[0] === this.#delimiter;
+    const unusual = startsBlank || row[1] === BACKSLASH ? this.#unusual(row.toString('utf8', 0, end)) : undefined;
+    if (unusual === undefined) this.#addCells(row, end);
+    else this.size += this.#bytes.write(unusual, this.size);
+  }
+
+  take(): CsvText {
+    const piece = { text: this.#bytes.toString('utf8', 0, this.size), count: this.#count };
+    this.size = 0;
+    this.#count = 0;
+    return piece;
+  }
+
+  #addCells(row: Buffer, end: number): void {
+    const bytes = this.#bytes;
+    const delimiter = this.#delimiter;
+    let size = this.size;
+    let column = 0;
+    let treatment = this.#treatments[0];
+    let inQuotes = false;
+    for (let at = 0; at < end; at++) {
+      let byte = row[at] as number;
+      if (byte === QUOTE) inQuotes = !inQuotes;
+      else if (byte === delimiter && !inQuotes) treatment = this.#treatments[++column];
+      else if (treatment === BOOLEAN) {
+        size = append(bytes, size, byte === LOWER_T ? TRUE : FALSE);
+        continue;
+      } else if (treatment === DOUBLE && byte === PLUS) continue;
+      else if (treatment === TIMESTAMP) {
+        // The other space that there can be is before "BC".
+        if (byte === SPACE && row[at + 1] !== code('B')) byte = UPPER_T;
+        else if (byte === PLUS) {
+          byte = UPPER_Z;
+          at += 2;
+        }
+      }
+      bytes[size++] = byte;
+    }
+    this.size = append(bytes, size, this.#ending);
+  }
+
+  #reserve(more: number): void {
+    if (this.size + more <= this.#bytes.length) return;
+    this.#bytes = Buffer.concat([this.#bytes.subarray(0, this.size)], this.size + more);
+  }
+}
+
+/** For a few bytes a loop is quicker than `copy`. */
+function append(target: Buffer, at: number, source: Buffer): number {
+  for (let index = 0; index < source.length; index++) target[at + index] = source[index] as number;
+  return at + source.length;
+}

@@ -1,0 +1,134 @@
+import { readFileSync } from 'node:fs';
+import type { ConnectionOptions } from 'node:tls';
+import { PipelineError } from '../../core/error.js';
+import { didYouMean } from '../../core/words.js';
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+export interface Settings {
+  /** The connection's name in the pipeline. */
+  readonly name: string;
+  readonly host: string;
+  readonly port: number;
+  readonly user: string;
+  readonly password: string | undefined;
+  readonly database: string;
+  readonly applicationName: string;
+  readonly options: string | undefined;
+  readonly connectTimeoutMs: number;
+  readonly maxConnections: number;
+  /** What to try, in order. `false` is without TLS. */
+  readonly transports: readonly (ConnectionOptions | false)[];
+}
+
+/** The options that a URL may have, each with the variable that libpq reads in its absence. */
+const OPTIONS = {
+  host: 'PGHOST',
+  port: 'PGPORT',
+  user: 'PGUSER',
+  password: 'PGPASSWORD',
+  dbname: 'PGDATABASE',
+  sslmode: 'PGSSLMODE',
+  sslrootcert: 'PGSSLROOTCERT',
+  sslcert: 'PGSSLCERT',
+  sslkey: 'PGSSLKEY',
+  connect_timeout: 'PGCONNECT_TIMEOUT',
+  application_name: 'PGAPPNAME',
+  options: 'PGOPTIONS',
+  max_connections: '',
+} as const;
+
+type Option = keyof typeof OPTIONS;
+type Read = (option: Option) => string | undefined;
+type Refuse = (cause: string) => never;
+
+/** No message quotes the URL, since a mistyped one may have its password anywhere. */
+export function readSettings(url: string, name: string, env: Environment): Settings {
+  const refuse: Refuse = (cause) => {
+    throw new PipelineError('invalid', `Connection "${name}": ${cause}`);
+  };
+  const given =
+    partsOf(url) ??
+    refuse(
+      'the URL is not of the form postgres://USER@HOST:PORT/DATABASE. Percent-encode any @, /, ?, # or % in its password.',
+    );
+  const known = Object.keys(OPTIONS);
+  for (const option of given.keys()) {
+    if (known.includes(option)) continue;
+    refuse(`the URL has an unknown option.${didYouMean(option, known)} It may have ${known.join(', ')}.`);
+  }
+  const read: Read = (option) => given.get(option) || env[OPTIONS[option]] || undefined;
+  const whole = (option: Option, fallback: number): number => {
+    const text = read(option) ?? String(fallback);
+    return /^[1-9]\d*$/.test(text) && Number(text) <= 65535
+      ? Number(text)
+      : refuse(`"${option}" must be a whole number from 1 to 65535.`);
+  };
+  const host = read('host') ?? refuse('the URL names no host.');
+  const user = read('user') ?? refuse('the URL names no user.');
+  return {
+    name,
+    host,
+    port: whole('port', 5432),
+    user,
+    password: read('password'),
+    database: read('dbname') ?? user,
+    applicationName: read('application_name') ?? 'freshmart-copy',
+    options: read('options'),
+    connectTimeoutMs: whole('connect_timeout', 10) * 1000,
+    maxConnections: whole('max_connections', 10),
+    transports: host.startsWith('/') ? [false] : transportsOf(read, refuse),
+  };
+}
+
+function partsOf(text: string): Map<string, string> | undefined {
+  try {
+    const url = new URL(text);
+    // An "@" after the host is the rest of a password that was cut short by a character that needed encoding.
+    if (!/^postgres(ql)?:$/.test(url.protocol) || url.hash || url.pathname.includes('@')) return undefined;
+    const options = url.search.slice(1).split('&').filter(Boolean);
+    const parts = [
+      ['host', url.hostname.replace(/^\[(.*)\]$/, '$1')],
+      ['port', url.port],
+      ['user', url.username],
+      ['password', url.password],
+      ['dbname', url.pathname.slice(1)],
+      // URLSearchParams would read a "+" as a space, which libpq does not.
+      ...options.map((option) => option.split(/=(.*)/s)),
+    ];
+    return new Map(parts.map(([key = '', value = '']) => [key, decodeURIComponent(value)]));
+  } catch {
+    return undefined;
+  }
+}
+
+function transportsOf(read: Read, refuse: Refuse): Settings['transports'] {
+  const file = (option: Option): Buffer | undefined => {
+    const path = read(option);
+    try {
+      return path === undefined ? undefined : readFileSync(path);
+    } catch {
+      return refuse(`the file that "${option}" names cannot be read.`);
+    }
+  };
+  const systemRoots = read('sslrootcert') === 'system';
+  const mode = read('sslmode') ?? (systemRoots ? 'verify-full' : 'prefer');
+  if (systemRoots && mode !== 'verify-full') refuse('sslrootcert=system needs sslmode=verify-full.');
+  if (mode === 'disable') return [false];
+  const files = { ca: systemRoots ? undefined : file('sslrootcert'), cert: file('sslcert'), key: file('sslkey') };
+  const anyHost = { ...files, rejectUnauthorized: files.ca !== undefined, checkServerIdentity: () => undefined };
+  switch (mode) {
+    case 'allow':
+      return [false, anyHost];
+    case 'prefer':
+      return [anyHost, false];
+    case 'require':
+      return [anyHost];
+    case 'verify-ca':
+      return files.ca ? [anyHost] : refuse('sslmode=verify-ca needs "sslrootcert". Or use sslmode=verify-full.');
+    case 'verify-full':
+      return [{ ...files, rejectUnauthorized: true }];
+    default:
+      return refuse('"sslmode" must be disable, allow, prefer, require, verify-ca or verify-full.');
+  }
+}
