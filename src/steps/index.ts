@@ -16,6 +16,7 @@ import { switchStep } from './switch.js';
 import { until } from './until.js';
 import { wait } from './wait.js';
 import { waitFor } from './wait-for.js';
+import { web } from './web.js';
 
 export const STEP_KINDS: Readonly<Record<string, Kind>> = {
   copy,
@@ -33,6 +34,7 @@ export const STEP_KINDS: Readonly<Record<string, Kind>> = {
   wait,
   fail,
   executePipeline,
+  web,
   storedProcedure,
   sql,
 };
