@@ -1,0 +1,75 @@
+import { once } from 'node:events';
+import { readFile } from 'node:fs/promises';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { join } from 'node:path';
+import { json } from 'node:stream/consumers';
+import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { readExample } from '../support/examples.js';
+import { PROJECT_ROOT, readFiles } from '../support/files.js';
+import { newDatabase } from '../support/postgres.js';
+import { newWorkspace } from '../support/workspace.js';
+
+const posts: unknown[] = [];
+const chat = createServer(async (request, response) => {
+  posts.push(await json(request));
+  response.end('ok');
+});
+beforeAll(() => once(chat.listen(0, '127.0.0.1'), 'listening'));
+afterAll(() => void chat.close());
+
+async function setUp(name: string, files = {}) {
+  const folder = join(PROJECT_ROOT, 'examples', name);
+  const database = await newDatabase();
+  await database.query(await readFile(join(folder, 'schema.sql'), 'utf8'));
+  const workspace = await newWorkspace({ ...files, 'pipeline.yml': await readFile(join(folder, 'pipeline.yml')) });
+  const run = (parameter: string) =>
+    workspace.run(['--storage', workspace.root, '--param', parameter], { env: { WAREHOUSE_URL: database.url } });
+  return { ...database, root: workspace.root, run };
+}
+
+const webhook = () => `webhook_url=http://127.0.0.1:${(chat.address() as AddressInfo).port}/hooks/t0ken-of-the-hook`;
+
+test('stored-procedure calls the procedure for each name, in order and then in parallel', async () => {
+  const { run, query } = await setUp('stored-procedure');
+  const fruits = ['Mango', "x'); drop table fruit; --", 'Apple', 'Açaí'];
+
+  expect(await run(`fruits=${fruits.join()}`)).toMatchObject({ code: 0 });
+  const names = (await query('select name from fruit order by id')).map(({ name }) => name);
+  expect(names.slice(0, 4)).toEqual(fruits);
+  expect(names.slice(4).sort()).toEqual(fruits.sort());
+});
+
+test('load-and-archive loads every row, moves the files and posts nothing', async () => {
+  const { data } = await readExample('load-and-archive', 'landing/');
+  const { run, query, root } = await setUp('load-and-archive', data);
+
+  expect(await run(webhook())).toMatchObject({ code: 0 });
+  const lines = Object.entries(data).flatMap(([path, text]) =>
+    text
+      .trimEnd()
+      .split('\n')
+      .slice(1)
+      .map((line) => `${line.split(',')[0]} ${path.split('/').at(-1)}`),
+  );
+  const rows = await query(`select order_id || ' ' || source_file as line from sales`);
+  expect(rows.map(({ line }) => line).sort()).toEqual(lines.sort());
+  expect(await readFiles(root, 'landing/')).toEqual({});
+  expect(Object.values(await readFiles(root, 'archive/'))).toEqual(Object.values(data));
+  expect(posts.splice(0)).toEqual([]);
+});
+
+test('load-and-archive loads and moves nothing when a row is bad, posts once, and shows no secret', async () => {
+  const { data } = await readExample('load-and-archive', 'landing/');
+  data['landing/store_sales/store_ST007_sales.csv'] += '1,ST007,Milk,Dairy,many,1.00,2024-01-15\n';
+  const { run, query, root, url } = await setUp('load-and-archive', data);
+
+  const result = await run(webhook());
+  expect(result).toMatchObject({ code: 1 });
+  expect(result.summary).toContain('many');
+  expect(await query('select * from sales')).toEqual([]);
+  expect(await readFiles(root, 'landing/')).toEqual(data);
+  expect(posts.splice(0)).toEqual([{ text: expect.stringContaining('failed') }]);
+  expect(JSON.stringify(result)).not.toContain('t0ken-of-the-hook');
+  expect(JSON.stringify(result)).not.toContain(new URL(url).password);
+});
