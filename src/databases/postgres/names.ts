@@ -12,7 +12,7 @@ export interface Named {
   readonly visible: boolean;
 }
 
-const PART = String.raw`"(?:[^"]|"")+"|[^."]+`;
+const PART = '"(?:[^"]|"")+"|[^."]+';
 const NAME = new RegExp(`^(?:(${PART})\\.)?(${PART})$`);
 
 /** `name` or `schema.name`. A part with a dot in it goes in double quotes. */
