@@ -45,7 +45,8 @@ export async function loadTable(plan: LoadPlan, tally: Tally, transfers: Transfe
   }).catch(toPipelineError);
   sources.close();
 
-  if (!(verdict instanceof PipelineError))
+  // Under `skip` the table may hold other values than the file does, so the file is not safe to delete.
+  if (!(verdict instanceof PipelineError) && plan.mode !== 'skip')
     for (const file of sources.files) transfers.ledger?.recordCopy(from.store, file);
   const sizes = new Map(sources.files.map(({ path, size }) => [path, size]));
   const run = async ({ path }: Selected): Promise<Outcome> => sources.outcomeOf(path, sizes.get(path) ?? 0, verdict);

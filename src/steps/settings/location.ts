@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { PipelineError } from '../../core/error.js';
 import { parseList } from '../../core/list-text.js';
 import { extendScope, type Scope } from '../../core/scope.js';
-import { describeType, type Value } from '../../core/value.js';
+import { describeType, isMap, type Value } from '../../core/value.js';
 import type { Database, Query } from '../../databases/database.js';
 import type { CsvSettings } from '../../rows/csv/settings.js';
 import { FORMAT_NAMES } from '../../rows/formats.js';
@@ -32,7 +32,7 @@ const fields = {
     .optional()
     .describe('A glob below the folder: `*` and `?` stay within one level, `**` crosses levels.'),
   caseSensitive: setting(flag).optional().describe('Whether `wildcard` minds letter case. Default false.'),
-  files: setting(listOrText).optional().describe('Names below the folder.'),
+  files: setting(listOrText).optional().describe('Names below the folder, or the files in `childItems`.'),
   modifiedFrom: setting(timestamp).optional().describe('Only files last modified at or after this time.'),
   modifiedBefore: setting(timestamp).optional().describe('Only files last modified before this time.'),
   format: setting(choice(['binary', ...FORMAT_NAMES]))
@@ -187,6 +187,7 @@ function endsInGivenSlash(written: string, scope: Scope): boolean {
 }
 
 function fileName(value: Value): string {
+  if (isMap(value) && value.type === 'File' && typeof value.name === 'string') return value.name;
   if (typeof value === 'string' || typeof value === 'bigint') return String(value);
   throw new PipelineError('expression', `Each of "files" must be a name, not ${describeType(value)}.`);
 }
