@@ -1,0 +1,31 @@
+import type { Value } from '../core/value.js';
+
+export interface ImportedParameter {
+  readonly name: string;
+  readonly type: string;
+  readonly secret: boolean;
+  /** Unset when it is required. */
+  readonly default: Value | undefined;
+  /** The repository secret that holds a secret one. */
+  readonly secretName: string | undefined;
+}
+
+/** A pipeline that was converted, as a workflow needs to know it. */
+export interface ImportedPipeline {
+  readonly name: string;
+  /** Its file's name in the output folder. */
+  readonly file: string;
+  readonly parameters: readonly ImportedParameter[];
+  /** The variables that hold its connections, those of its child pipelines included. Each is a secret of that name. */
+  readonly variables: readonly string[];
+}
+
+/** Something that was not converted. */
+export interface LeftOut {
+  /** Such as `pipeline "Nightly"` or `trigger "At two"`. */
+  readonly subject: string;
+  readonly activity?: string | undefined;
+  readonly reason: string;
+  /** What to do instead. */
+  readonly advice: string;
+}
