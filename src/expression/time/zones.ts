@@ -31,9 +31,14 @@ function zoneKey(name: string): string {
   return name.toLowerCase().replace(/[ .()]/g, '');
 }
 
+/** By its Windows or IANA name. An unknown one is not `isValid`. */
+export function findZone(name: string): IANAZone {
+  return IANAZone.create(IANA_NAMES.get(zoneKey(name)) ?? name);
+}
+
 function readZone(call: Call, index: number): IANAZone {
   const name = call.text(index);
-  const zone = IANAZone.create(IANA_NAMES.get(zoneKey(name)) ?? name);
+  const zone = findZone(name);
   if (zone.isValid) return zone;
   const hint = didYouMean(name, WINDOWS_NAMES) || ' Use a name such as GMT Standard Time or Europe/London.';
   throw call.fault(`There is no time zone ${quote(name)}.${hint}`, index);
