@@ -2,6 +2,7 @@ import { Command, CommanderError } from 'commander';
 import { EXIT_CODES } from '../report/report.js';
 import type { EvalFlags } from './eval.js';
 import type { ReportFlags } from './host.js';
+import type { ImportFlags } from './import.js';
 import type { RunFlags } from './run.js';
 import type { ValidateFlags } from './validate.js';
 import { VERSION } from './version.js';
@@ -68,6 +69,17 @@ function defineProgram(): Command {
     .action(async (expression: string, flags: EvalFlags) => {
       const { evalCommand } = await import('./eval.js');
       process.exitCode = await evalCommand(expression, flags);
+    });
+
+  program
+    .command('import')
+    .description("convert a Data Factory's Git export into pipelines and workflows")
+    .argument('<folder>', 'the folder that holds pipeline/, dataset/ and linkedService/')
+    .requiredOption('--out <folder>', 'where to write the files')
+    .option('--force', 'replace files that exist and differ')
+    .action(async (folder: string, flags: ImportFlags) => {
+      const { importCommand } = await import('./import.js');
+      process.exitCode = await importCommand(folder, flags);
     });
 
   program

@@ -1,4 +1,4 @@
-export type { Template } from './ast.js';
+export type { Expression, Member, Template } from './ast.js';
 export { evaluate } from './evaluator.js';
 export { FUNCTIONS } from './functions/table.js';
 export { inspectTemplate, type Reference } from './inspect.js';

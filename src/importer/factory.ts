@@ -31,24 +31,39 @@ export function readFactory(root: string): Factory {
     for (const file of files.filter((name) => /\.json$/i.test(name)).sort()) {
       const object = readObject(root, `${folder}/${file.replaceAll('\\', '/')}`);
       const namesake = objects.get(object.name.toLowerCase());
-      objects.set(object.name.toLowerCase(), namesake ? { ...object, problem: `${namesake.file} and ${object.file} have the same name.` } : object);
+      objects.set(
+        object.name.toLowerCase(),
+        namesake ? { ...object, problem: `${namesake.file} and ${object.file} have the same name.` } : object,
+      );
     }
     return objects;
   };
   const factory = Object.fromEntries(FOLDERS.map((kind) => [kind, read(kind)])) as unknown as Factory;
   if (factory.pipeline.size > 0) return factory;
-  throw invalidInput([{ place: root, message: 'It has no JSON files under pipeline/. Give the folder of a Git export that holds pipeline/ and dataset/.' }]);
+  throw invalidInput([
+    {
+      place: root,
+      message:
+        'It has no JSON files under pipeline/. Give the folder of a Git export that holds pipeline/ and dataset/.',
+    },
+  ]);
 }
 
 function readObject(root: string, file: string): FactoryObject {
   const fallback = parse(file).name;
   try {
-    if (statSync(join(root, file)).size > LARGEST_FILE_MIB * 2 ** 20) throw new Error(`It is larger than ${LARGEST_FILE_MIB} MiB.`);
+    if (statSync(join(root, file)).size > LARGEST_FILE_MIB * 2 ** 20)
+      throw new Error(`It is larger than ${LARGEST_FILE_MIB} MiB.`);
     const object = parseJson(decodeText(readFileSync(join(root, file))));
     if (!isMap(object)) throw new Error('It is not a JSON object.');
     const name = typeof object.name === 'string' && object.name.trim() ? object.name : fallback;
     return { name, file, properties: isMap(object.properties) ? object.properties : {} };
   } catch (error) {
-    return { name: fallback, file, properties: {}, problem: `${file} cannot be read. ${toPipelineError(error).message}` };
+    return {
+      name: fallback,
+      file,
+      properties: {},
+      problem: `${file} cannot be read. ${toPipelineError(error).message}`,
+    };
   }
 }

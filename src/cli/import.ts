@@ -1,0 +1,49 @@
+import { join } from 'node:path';
+import { formatDiagnostic, isKind } from '../core/error.js';
+import { Redactor } from '../core/redactor.js';
+import { counted } from '../core/words.js';
+import { type Imported, importFactory } from '../importer/index.js';
+import { logLine } from '../report/escape.js';
+import { EXIT_CODES } from '../report/report.js';
+
+export interface ImportFlags {
+  readonly out: string;
+  readonly force?: boolean;
+}
+
+/** Returns the exit code. */
+export async function importCommand(folder: string, { out, force }: ImportFlags): Promise<number> {
+  const printable = (line: string): string => logLine(new Redactor().redact(line));
+  try {
+    const imported = await importFactory(folder, out, { force });
+    for (const line of linesOf(imported, out)) console.info(printable(line));
+    return imported.pipelinesLeftOut.length > 0 ? EXIT_CODES.Failed : EXIT_CODES.Succeeded;
+  } catch (error) {
+    if (!isKind(error, 'invalid')) throw error;
+    for (const diagnostic of error.context.diagnostics ?? []) console.error(printable(formatDiagnostic(diagnostic)));
+    return EXIT_CODES.Invalid;
+  }
+}
+
+function* linesOf({ files, pipelinesLeftOut, triggersLeftOut, secrets }: Imported, out: string): Generator<string> {
+  for (const file of files) yield `Wrote ${join(out, file)}`;
+  for (const { subject, activity, reason, advice } of [...pipelinesLeftOut, ...triggersLeftOut]) {
+    yield* [
+      '',
+      `Left out ${subject}${activity ? `, at the activity "${activity}"` : ''}`,
+      `  ${reason}`,
+      `  ${advice}`,
+    ];
+  }
+  if (secrets.size > 0)
+    yield* ['', 'Create these repository secrets (for the CLI, a connection is an environment variable):'];
+  for (const [name, holds] of secrets) yield `  ${name}: ${holds}`;
+  const workflows = files.filter((file) => file.startsWith('workflows/')).length;
+  if (workflows > 0)
+    yield* ['', `Move the files in ${join(out, 'workflows')} to .github/workflows, and check each "pipeline:" path.`];
+  const converted = files.length - workflows;
+  yield* [
+    '',
+    `Converted ${converted} of ${counted(converted + pipelinesLeftOut.length, 'pipeline')}, with ${counted(workflows, 'workflow')}.`,
+  ];
+}

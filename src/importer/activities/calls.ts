@@ -1,0 +1,100 @@
+import { toJson } from '../../core/json.js';
+import { findKey, isMap, type Value } from '../../core/value.js';
+import { useService } from '../connections.js';
+import type { Conversion } from '../conversion.js';
+import { type Fields, isBlank, unwrapped } from '../fields.js';
+import type { Settings } from '../locations.js';
+import { printExpression } from '../print.js';
+import { refuse } from '../refusal.js';
+import { holdsSecret, isSecretName } from '../secrets.js';
+
+export function executePipeline(settings: Fields, conversion: Conversion): Settings {
+  const name = settings.child('pipeline').ignore('type').text('referenceName') ?? refuse('It names no pipeline.');
+  const child = conversion.shared.child(name);
+  for (const variable of child.variables) conversion.childVariables.add(variable);
+  const written = unwrapped(settings.take('parameters')) ?? {};
+  if (!isMap(written)) settings.unsupported('parameters');
+  const parameters = child.parameters.flatMap((parameter): [string, Value][] => {
+    const value = parameter.global ? undefined : written[findKey(written, parameter.name) ?? ''];
+    const isFixed = conversion.translator.pieces(value).every((piece) => typeof piece === 'string');
+    if (parameter.secret && isFixed && (parameter.added || !isBlank(value)))
+      return [[parameter.name, conversion.passOn(parameter)]];
+    // Data Factory gives null to a parameter that has no value.
+    if (value === undefined) return parameter.default === undefined ? [[parameter.name, null]] : [];
+    return [[parameter.name, guarded(value, parameter.name, conversion)]];
+  });
+  const waits = settings.flag('waitOnCompletion', true);
+  if (!waits)
+    conversion.notes.push(
+      'The run waits for this pipeline, which Data Factory only starts. Its failure does not fail the run.',
+    );
+  return {
+    continueOnError: !waits || undefined,
+    executePipeline: {
+      pipeline: child.file,
+      parameters: parameters.length > 0 ? Object.fromEntries(parameters) : undefined,
+    },
+  };
+}
+
+export function web(settings: Fields, conversion: Conversion, activity: Fields): Settings {
+  if (!isBlank(settings.take('authentication'))) {
+    settings.unsupported(
+      'authentication',
+      'Get a token in an earlier step of the workflow, and pass it to an Authorization header as a secret parameter.',
+    );
+  }
+  if (settings.flag('disableCertValidation', false)) settings.unsupported('disableCertValidation');
+  settings.ignore('connectVia', 'turnOffAsync', 'httpRequestTimeout');
+  const name = activity.text('name');
+  const method = settings.word('method').toUpperCase() || 'GET';
+  const written = unwrapped(settings.take('headers')) ?? {};
+  const headers = isMap(written)
+    ? Object.fromEntries(
+        Object.entries(written).map(([header, value]) => [header, guarded(value, `${name} ${header}`, conversion)]),
+      )
+    : conversion.translator.value(written);
+  const content = settings.take('body');
+  const body = method === 'GET' || isBlank(content) ? undefined : guarded(content ?? null, `${name} body`, conversion);
+  const untyped = typeof body === 'string' && isMap(headers) && findKey(headers, 'content-type') === undefined;
+  const all = untyped ? { ...headers, 'Content-Type': 'application/json' } : headers;
+  return {
+    web: {
+      url: guarded(settings.take('url') ?? '', `${name} url`, conversion),
+      method,
+      headers: isBlank(all) ? undefined : all,
+      body,
+    },
+  };
+}
+
+export function script(settings: Fields, conversion: Conversion, activity: Fields): Settings {
+  const { connection, kind } = useService(activity.take('linkedServiceName'), conversion.translator, conversion);
+  const [first, second] = settings.ignore('scriptBlockExecutionTimeout').list('scripts');
+  if (kind !== 'postgres' || second)
+    refuse('A Script activity converts only with one script, on PostgreSQL.', 'Write a sql step for each statement.');
+  const block = settings.adopt(first, 'scripts[0]').ignore('type');
+  const statement = block.text('text')?.replaceAll('\r\n', '\n') ?? '';
+  if (/;\s*\S/.test(statement)) refuse('A script has several statements.', 'Write a sql step for each statement.');
+  return { sql: { connection, statement } };
+}
+
+/** The value, unless a secret is written in it: that goes into a secret parameter. */
+function guarded(written: Value, name: string, conversion: Conversion): Value {
+  const pieces = conversion.translator.pieces(written);
+  const value = unwrapped(written) ?? null;
+  const own = pieces
+    .map((piece) => (typeof piece === 'string' ? piece : (printExpression(piece).match(/'[^']*'/g) ?? []).join(' ')))
+    .join(' ');
+  const isFixed = pieces.every((piece) => typeof piece === 'string');
+  const secret =
+    typeof value === 'object'
+      ? holdsSecret(toJson(value))
+      : holdsSecret(own) || (isFixed && own !== '' && isSecretName(name));
+  if (!secret) return conversion.translator.value(written);
+  if (isFixed) return conversion.lifted(name, `the value of "${name}"`);
+  return refuse(
+    `A secret is written in "${name}", among computed values.`,
+    'Move it to a SecureString parameter in Data Factory and import again.',
+  );
+}

@@ -1,0 +1,128 @@
+import { toPipelineError } from '../../core/error.js';
+import { isList, type Value } from '../../core/value.js';
+import { asType } from '../../spec/parameter-types.js';
+import { RETURN_VARIABLE } from '../../spec/variable-flow.js';
+import { holdsExpression } from '../../steps/settings/setting.js';
+import type { Conversion } from '../conversion.js';
+import { durationOf, secondsOf } from '../durations.js';
+import { Fields } from '../fields.js';
+import type { Settings } from '../locations.js';
+import { refuse } from '../refusal.js';
+import { holdsSecret, isSecretName } from '../secrets.js';
+
+const DEFAULT_BATCH_COUNT = 20n;
+
+/** Converts the list of activities under a key. */
+export type Inner = (owner: Fields, key: string) => Settings[];
+
+export function forEach(settings: Fields, conversion: Conversion, _activity: Fields, inner: Inner): Settings {
+  const steps = inner(settings, 'activities');
+  const stated = settings.flag('isSequential', false);
+  const forced = !stated && conversion.sequential && setsVariable(steps);
+  if (forced)
+    conversion.notes.push('Sequential, because its items share a variable, which Data Factory lets them race for.');
+  const batchCount = conversion.translator.value(settings.take('batchCount')) || DEFAULT_BATCH_COUNT;
+  const pace = stated || forced ? { sequential: true } : { batchCount };
+  return { forEach: { items: conversion.translator.value(settings.take('items')), ...pace, allowEmpty: true, steps } };
+}
+
+function setsVariable(part: unknown): boolean {
+  return typeof part === 'object' && part !== null && ('setVariable' in part || Object.values(part).some(setsVariable));
+}
+
+export function ifCondition(settings: Fields, { translator }: Conversion, _activity: Fields, inner: Inner): Settings {
+  const [whenTrue, whenFalse] = ['ifTrueActivities', 'ifFalseActivities'].map((key) => someOf(inner(settings, key)));
+  return { ifCondition: { condition: translator.value(settings.take('expression')), then: whenTrue, else: whenFalse } };
+}
+
+export function switchOn(settings: Fields, { translator }: Conversion, _activity: Fields, inner: Inner): Settings {
+  const cases = settings.list('cases').map((written, index): [string, Settings[]] => {
+    const fields = settings.adopt(written, `cases[${index}]`);
+    return [fields.text('value') ?? '', inner(fields, 'activities')];
+  });
+  if (new Map(cases).size < cases.length) refuse('Two cases have the same value.');
+  return {
+    switch: {
+      on: translator.value(settings.take('on')),
+      cases: Object.fromEntries(cases),
+      default: someOf(inner(settings, 'defaultActivities')),
+    },
+  };
+}
+
+export function until(settings: Fields, { translator }: Conversion, _activity: Fields, inner: Inner): Settings {
+  const timeout = durationOf(settings.text('timeout') ?? '7.00:00:00');
+  return {
+    timeout,
+    until: { condition: translator.value(settings.take('expression')), steps: inner(settings, 'activities') },
+  };
+}
+
+export function filter(settings: Fields, { translator }: Conversion): Settings {
+  return {
+    filter: {
+      items: translator.value(settings.take('items')),
+      condition: translator.value(settings.take('condition')),
+    },
+  };
+}
+
+export function wait(settings: Fields, { translator }: Conversion): Settings {
+  return { wait: secondsOf(settings.take('waitTimeInSeconds') ?? 1n, translator) };
+}
+
+export function fail(settings: Fields, { translator }: Conversion): Settings {
+  return {
+    fail: {
+      message: translator.value(settings.take('message') ?? ''),
+      errorCode: translator.value(settings.take('errorCode')),
+    },
+  };
+}
+
+export function appendVariable(settings: Fields, { translator }: Conversion): Settings {
+  return { appendVariable: { [variableOf(settings)]: translator.value(settings.take('value') ?? '') } };
+}
+
+export function setVariable(settings: Fields, conversion: Conversion): Settings {
+  const name = variableOf(settings.ignore('setSystemVariable'));
+  const written = settings.take('value') ?? '';
+  if (name === RETURN_VARIABLE && isList(written)) return { setVariable: { [name]: returned(written, conversion) } };
+  return { setVariable: { [name]: variableValue(name, conversion.translator.value(written), conversion) } };
+}
+
+/** The editor saves a typed variable's value as text. */
+export function variableValue(name: string, value: Value, conversion: Conversion): Value {
+  const type = conversion.variableTypes.get(name.toLowerCase()) ?? 'string';
+  if (holdsExpression(value)) return value;
+  const secret = typeof value === 'string' && value !== '' && (holdsSecret(value) || isSecretName(name));
+  if (secret) return conversion.lifted(name, `the value of the variable "${name}"`);
+  try {
+    return asType({ name, type, secret: false }, value);
+  } catch (error) {
+    return refuse(toPipelineError(error).message.replace('parameter', 'variable'));
+  }
+}
+
+function variableOf(settings: Fields): string {
+  return (
+    settings.text('variableName') ??
+    refuse('It names no variable.', 'Finish the activity in Data Factory and import again.')
+  );
+}
+
+function returned(entries: readonly Value[], conversion: Conversion): Value {
+  const typed = (value: Fields): Value => {
+    const [type, content = null] = [value.word('type'), value.take('content')];
+    if (type === 'object' && isList(content)) return returned(content, conversion);
+    if (type === 'array' && isList(content))
+      return content.map((element) => typed(new Fields(element, RETURN_VARIABLE)));
+    return type === 'null' ? null : conversion.translator.value(content);
+  };
+  const members = entries.map((entry) => new Fields(entry, RETURN_VARIABLE));
+  return Object.fromEntries(members.map((member) => [member.text('key') ?? '', typed(member.child('value'))]));
+}
+
+function someOf(steps: Settings[]): Settings[] | undefined {
+  return steps.length > 0 ? steps : undefined;
+}

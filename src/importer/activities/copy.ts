@@ -1,0 +1,160 @@
+import { extensionOf } from '../../rows/formats.js';
+import type { Conversion } from '../conversion.js';
+import { type DatabaseTable, type Files, useDataset } from '../datasets.js';
+import { type Fields, isBlank } from '../fields.js';
+import { layoutOf, queryOf, readingCsv, type Selection, type Settings, selectionOf, sinkOf } from '../locations.js';
+import { printPieces } from '../print.js';
+import { refuse } from '../refusal.js';
+import { addedColumnsOf, columnsOf } from './mapping.js';
+
+const TUNING = [
+  'enableStaging',
+  'stagingSettings',
+  'parallelCopies',
+  'dataIntegrationUnits',
+  'cloudDataMovementUnits',
+  'validateDataConsistency',
+];
+
+interface Source extends Selection {
+  /** Unset for a table. */
+  readonly files?: Files;
+  readonly csv?: Settings;
+  readonly moves?: boolean;
+}
+
+export function copy(settings: Fields, conversion: Conversion, activity: Fields): Settings {
+  const [input, output] = [
+    useDataset(activity.list('inputs')[0], conversion),
+    useDataset(activity.list('outputs')[0], conversion),
+  ];
+  const reading = settings.ignore(...TUNING).child('source');
+  const writing = settings
+    .child('sink')
+    .ignore('type', 'writeBatchSize', 'writeBatchTimeout', 'maxConcurrentConnections', 'disableMetricsCollection');
+  const source = sourceOf(input, reading, conversion);
+  const typed = 'table' in output ? false : output.format === 'parquet' || output.format === 'json';
+  const rules = {
+    columns: columnsOf(settings.child('translator'), typed, conversion),
+    addColumns: addedColumnsOf(reading, conversion),
+  };
+  const reshapes = Boolean(rules.columns ?? rules.addColumns);
+  const { plain, ...sink } =
+    'table' in output ? tableSink(source, output, writing) : fileSink(source, output, writing, reshapes, conversion);
+  if (source.moves && (!plain || source.files?.format !== 'binary'))
+    refuse('"deleteFilesAfterCompletion" is only for a binary copy.');
+  checkTolerance(settings, plain === true, conversion);
+  const { files, location, name, many } = source;
+  // A folder means everything below it.
+  const from = {
+    ...location,
+    wildcard: location.wildcard === '**' ? undefined : location.wildcard,
+    ...(files && !plain && layoutOf(files, name, files.format, source.csv)),
+  };
+  return {
+    copy: { from, ...sink, ifMissing: many ? 'skip' : undefined, deleteSource: source.moves || undefined, ...rules },
+  };
+}
+
+function sourceOf(input: Files | DatabaseTable, reading: Fields, conversion: Conversion): Source {
+  if ('table' in input) return { location: queryOf(input, reading), many: false, name: '' };
+  // The older kinds of source have these settings on themselves.
+  const store = isBlank(reading.ignore('type').take('storeSettings')) ? reading : reading.child('storeSettings');
+  const moves = store.flag('deleteFilesAfterCompletion', false);
+  return {
+    ...selectionOf(input, store, true, conversion),
+    files: input,
+    csv: readingCsv(input, reading.child('formatSettings'), conversion),
+    moves,
+  };
+}
+
+function tableSink({ files }: Source, { connection, table }: DatabaseTable, writing: Fields): Settings {
+  if (!files) refuse('A copy from one table to another is not supported.', 'Use a sql step, or copy through a file.');
+  const method = writing.word('writeMethod');
+  if (!['', 'bulkinsert', 'copycommand'].includes(method))
+    writing.unsupported(
+      'writeMethod',
+      'Import it as an insert, then set "ifExists: update", which upserts on the key.',
+    );
+  const before = writing.text('preCopyScript')?.trim().toLowerCase().replaceAll('"', '') ?? '';
+  const emptied = /^(?:truncate(?: table)?|delete from) ([\w.]+);?$/.exec(before)?.[1];
+  const bare = (name: string): string => name.toLowerCase().replace(/^public\./, '');
+  if (before && (!emptied || bare(emptied) !== bare(table)))
+    writing.unsupported('preCopyScript', 'Run the script in a sql step before the copy.');
+  return { to: { connection, table }, ifExists: before ? 'overwrite' : 'append' };
+}
+
+function fileSink(source: Source, output: Files, writing: Fields, reshapes: boolean, conversion: Conversion): Settings {
+  const { notes } = conversion;
+  const store = isBlank(writing.take('storeSettings')) ? writing : writing.child('storeSettings');
+  const behavior = store
+    .ignore('type', 'maxConcurrentConnections', 'disableMetricsCollection', 'blockSizeInMB')
+    .word('copyBehavior');
+  if (!['', 'none', 'preservehierarchy', 'flattenhierarchy', 'mergefiles'].includes(behavior))
+    store.unsupported('copyBehavior');
+  const spelling = writing.child('formatSettings').ignore('type', 'quoteAllText', 'fileNamePrefix', 'fileExtension');
+  const format =
+    output.format === 'json' && spelling.word('filePattern') !== 'arrayofobjects' ? 'jsonl' : output.format;
+  const { files } = source;
+  const binary = files?.format === 'binary';
+  if (binary !== (format === 'binary')) refuse('A Binary dataset is copied to or from one of another type.');
+
+  const merge = source.many && (behavior === 'mergefiles' || output.file.length > 0);
+  if (merge && binary)
+    refuse('Several binary files are copied to one file.', 'Take the file name off the sink dataset and import again.');
+  if (merge && behavior !== 'mergefiles') notes.push('Several files may be aimed at this one, so they are merged.');
+  const unnamed = output.file.length === 0 && (merge || !files);
+  if (unnamed) notes.push('Data Factory would make up a name for this file.');
+  const name = unnamed ? [`data.${format}${output.gzip ? '.gz' : ''}`] : output.file;
+  const flatten = source.many && !merge && behavior === 'flattenhierarchy';
+  if (flatten) notes.push('Each file keeps its base name, where Data Factory would make one up.');
+
+  const sameDialect = files?.format === format && JSON.stringify(source.csv) === JSON.stringify(output.csv);
+  const keepsRows = sameDialect && !reshapes && !merge;
+  const sinkName = printPieces(name);
+  const to = sinkOf(output, name, conversion);
+  const how = { merge: merge || undefined, flatten: flatten || undefined, ifExists: merge ? 'overwrite' : undefined };
+  if (keepsRows && files.gzip === output.gzip) {
+    // Between two names with different extensions, a copy would otherwise convert.
+    const sameType =
+      name.length === 0 ||
+      sinkName === source.name ||
+      (extensionOf(sinkName) !== '' && sinkName.endsWith(source.name.replace(/^.*?(\.\w+(\.gz)?)$/i, '$1')));
+    return { to: { ...to, format: sameType ? undefined : 'binary' }, ...how, plain: true };
+  }
+  if (name.length === 0 && !keepsRows)
+    notes.push(`The files keep their names${files?.format === format ? '' : `, with .${format} as the extension`}.`);
+  const csv = keepsRows
+    ? output.csv
+    : {
+        ...output.csv,
+        lineEnding: output.lineEnding === 'lf' ? undefined : output.lineEnding,
+        quoteAll: output.csv.quote === '' ? undefined : true,
+      };
+  const layout = layoutOf(output, sinkName, format, csv);
+  return {
+    to: {
+      ...to,
+      ...layout,
+      compression: name.length === 0 && files?.gzip && !output.gzip ? 'none' : layout.compression,
+    },
+    ...how,
+  };
+}
+
+function checkTolerance(settings: Fields, plain: boolean, { notes }: Conversion): void {
+  if (settings.list('preserve').some((what) => String(what).toLowerCase() !== 'attributes'))
+    settings.unsupported('preserve');
+  if (settings.ignore('redirectIncompatibleRowSettings').flag('enableSkipIncompatibleRow', false) && !plain) {
+    settings.unsupported(
+      'enableSkipIncompatibleRow',
+      'Turn it off and import again, then give the copy a "rejects" location.',
+    );
+  }
+  const skips = settings.child('skipErrorFile').ignore('fileMissing');
+  const skipped = ['fileForbidden', 'dataInconsistency', 'invalidFileName'].filter((key) => skips.flag(key, false));
+  if (skipped.length > 0) notes.push('A file that cannot be copied fails the step, where Data Factory would skip it.');
+  if (['logSettings', 'logStorageSettings'].filter((key) => !isBlank(settings.take(key))).length > 0)
+    notes.push("The run's report takes the place of the session log.");
+}

@@ -1,0 +1,142 @@
+import type { Value } from '../../core/value.js';
+import { CONDITIONS } from '../../spec/schema.js';
+import type { Conversion } from '../conversion.js';
+import { durationOf, secondsIn, secondsOf } from '../durations.js';
+import { Fields } from '../fields.js';
+import type { Settings } from '../locations.js';
+import { type Activity, orderedSteps } from '../order.js';
+import { Refusal, refuse } from '../refusal.js';
+import { NOTES } from '../yaml-text.js';
+import { executePipeline, script, web } from './calls.js';
+import {
+  appendVariable,
+  fail,
+  filter,
+  forEach,
+  type Inner,
+  ifCondition,
+  setVariable,
+  switchOn,
+  until,
+  wait,
+} from './control.js';
+import { copy } from './copy.js';
+import { getMetadata, lookup, remove, validation } from './storage.js';
+
+/** The editor writes 12 hours or 7 days on every activity, and a hosted job ends after 6 hours. */
+const EDITOR_TIMEOUT_SECONDS = 12 * 3600;
+
+const CONVERTERS = new Map<
+  string,
+  (settings: Fields, conversion: Conversion, activity: Fields, inner: Inner) => Settings
+>(
+  Object.entries({
+    copy,
+    lookup,
+    getmetadata: getMetadata,
+    delete: remove,
+    validation,
+    foreach: forEach,
+    ifcondition: ifCondition,
+    switch: switchOn,
+    until,
+    filter,
+    wait,
+    fail,
+    setvariable: setVariable,
+    appendvariable: appendVariable,
+    executepipeline: executePipeline,
+    webactivity: web,
+    script,
+  }),
+);
+
+export function convertActivities(list: readonly Value[], conversion: Conversion): Settings[] {
+  const all = list.map((written) => new Fields(written, ''));
+  const names = new Map(all.map((activity) => [activity.word('name'), activity.text('name') ?? '']));
+  const outerNotes = conversion.notes;
+  const activities = all.map((activity) => {
+    try {
+      conversion.notes = [];
+      return convert(activity, names, conversion);
+    } catch (error) {
+      if (error instanceof Refusal) error.activity ??= activity.text('name');
+      throw error;
+    }
+  });
+  conversion.notes = outerNotes;
+  return orderedSteps(activities);
+}
+
+function convert(activity: Fields, siblings: ReadonlyMap<string, string>, conversion: Conversion): Activity {
+  const name = activity.text('name') ?? refuse('An activity has no name.');
+  const type = activity.text('type') ?? '';
+  const description = activity.ignore('userProperties', 'onInactiveMarkAs').take('description') || undefined;
+  const after = new Map(
+    activity.list('dependsOn').map((dependency) => dependencyOf(new Fields(dependency, 'dependsOn'), siblings)),
+  );
+  if (activity.word('state') === 'inactive') {
+    const mark = activity.word('onInactiveMarkAs');
+    const certain = mark === 'failed' ? 'Failed' : mark === 'skipped' ? 'Skipped' : 'Succeeded';
+    const standIn =
+      certain === 'Failed'
+        ? { fail: { message: 'Marked as failed.' } }
+        : { if: certain === 'Skipped' ? false : undefined, wait: '0s' };
+    return {
+      name,
+      after,
+      certain,
+      step: { name, description, [NOTES]: ['Inactive in Data Factory. This step only keeps its place.'], ...standIn },
+    };
+  }
+
+  const converter =
+    CONVERTERS.get(type.toLowerCase()) ??
+    refuse(
+      `An activity of type ${type} is not supported.`,
+      'Keep this pipeline in Data Factory, or do that work in another step of the workflow.',
+    );
+  const inner: Inner = (owner, key) => convertActivities(owner.list(key), conversion);
+  const settings = converter(activity.child('typeProperties'), conversion, activity, inner);
+  const policy = policyOf(activity.child('policy'), conversion);
+  activity.close();
+  const certain = converter === fail ? 'Failed' : settings.continueOnError ? 'Succeeded' : undefined;
+  return {
+    name,
+    after,
+    certain,
+    step: {
+      name,
+      description,
+      [NOTES]: [...new Set(conversion.notes)],
+      ...policy,
+      continueOnError: undefined,
+      ...settings,
+    },
+  };
+}
+
+function dependencyOf(dependency: Fields, siblings: ReadonlyMap<string, string>): [string, string[]] {
+  const name =
+    siblings.get(dependency.word('activity')) ??
+    refuse(`It waits for "${dependency.text('activity')}", which is not beside it.`);
+  const written = dependency.list('dependencyConditions').map((condition) => String(condition).toLowerCase());
+  const conditions = CONDITIONS.filter((condition) => written.includes(condition.toLowerCase()));
+  if (conditions.length < new Set(written).size) dependency.unsupported('dependencyConditions');
+  return [name, conditions.length > 0 ? conditions : ['Succeeded']];
+}
+
+function policyOf(policy: Fields, { translator }: Conversion): Settings {
+  const timeout = policy.ignore('secureInput', 'secureOutput').text('timeout');
+  const retry = translator.value(policy.take('retry'));
+  const retries = retry && retry !== '0' ? retry : undefined;
+  const interval = secondsOf(policy.take('retryIntervalInSeconds') ?? 30n, translator);
+  return {
+    retry: retries,
+    retryInterval: retries && interval !== '30s' ? interval : undefined,
+    timeout:
+      timeout && secondsIn(timeout) > 0 && secondsIn(timeout) < EDITOR_TIMEOUT_SECONDS
+        ? durationOf(timeout)
+        : undefined,
+  };
+}

@@ -1,0 +1,111 @@
+import { isMap, type Value, type ValueMap } from '../core/value.js';
+import type { Expression } from '../expression/index.js';
+import type { Conversion } from './conversion.js';
+import type { FactoryObject } from './factory.js';
+import { Fields, isBlank } from './fields.js';
+import { variableNameOf } from './names.js';
+import { literal } from './print.js';
+import { refuse } from './refusal.js';
+import { dataExpression, type Translator } from './translator.js';
+
+const SERVICES = [
+  [
+    /^azure(blobstorage|storage|blobfs)$/,
+    'blob',
+    "the storage account's connection string, or its URL to sign in with Entra ID",
+  ],
+  [/^fileserver$/, 'folder', 'the path of the folder on the runner'],
+  [/^httpserver$/, 'http', 'the base URL'],
+  [/^(azure)?postgresql(v2)?$/, 'postgres', 'a postgres:// URL'],
+] as const;
+
+export interface Service {
+  readonly connection: string;
+  readonly kind: (typeof SERVICES)[number][1];
+  /** For HTTP, the last part of a base URL that names a file. The connection then stops before it. */
+  readonly file: string | undefined;
+}
+
+/** Follows a reference, and gives the translator that knows the object's parameters. */
+export function dereference(
+  kind: 'dataset' | 'linkedService',
+  reference: Value | undefined,
+  outer: Translator,
+  { shared }: Conversion,
+): { object: FactoryObject; translator: Translator; values: Map<string, Expression> } {
+  const fields = new Fields(reference, `the ${kind} reference`);
+  const name =
+    fields.text('referenceName') ??
+    refuse(`It names no ${kind}.`, 'Finish the activity in Data Factory and import again.');
+  const object =
+    shared.factory[kind].get(name.toLowerCase()) ??
+    refuse(`The ${kind} "${name}" is not in the export.`, `Add it under ${kind}/ and import again.`);
+  if (object.problem) refuse(object.problem, 'Mend that file and import again.');
+  const given = fields.child('parameters');
+  const declared: ValueMap = isMap(object.properties.parameters) ? object.properties.parameters : {};
+  const values = new Map(
+    Object.entries(declared).map(([parameter, declaration]) => {
+      const value = given.take(parameter);
+      const fallback = isMap(declaration) ? declaration.defaultValue : undefined;
+      return [
+        parameter,
+        value !== undefined
+          ? outer.expression(value)
+          : isBlank(fallback)
+            ? literal('')
+            : dataExpression(fallback ?? null),
+      ];
+    }),
+  );
+  return { object, translator: outer.binding(kind, values), values };
+}
+
+/** Nothing of a linked service reaches the output but its name, since any other part may be a secret. */
+export function useService(
+  reference: Value | undefined,
+  outer: Translator,
+  conversion: Conversion,
+  needsFile = false,
+): Service {
+  const { object, translator, values } = dereference('linkedService', reference, outer, conversion);
+  const fields = new Fields(object.properties, '');
+  const type = fields.text('type') ?? '';
+  const [, kind, holds] =
+    SERVICES.find(([pattern]) => pattern.test(type.toLowerCase())) ??
+    refuse(
+      `The linked service "${object.name}" is of type ${type}, which is not supported.`,
+      'Keep this pipeline in Data Factory, or have that system exchange files with Blob Storage.',
+    );
+  const settings = fields.child('typeProperties');
+  if (
+    kind === 'http' &&
+    (!['', 'anonymous', 'basic'].includes(settings.word('authenticationType')) ||
+      !isBlank(settings.take('authHeaders')))
+  ) {
+    refuse(
+      `The linked service "${object.name}" signs in with something other than a user and a password.`,
+      'Fetch the file in an earlier step of the workflow.',
+    );
+  }
+  const fixed = [...values.values()].map((value) => conversion.fixedText(value));
+  if (fixed.includes(undefined)) {
+    refuse(
+      `The linked service "${object.name}" gets a parameter that is computed during the run, and a connection is fixed before it.`,
+      'Make one linked service for each address and import again.',
+    );
+  }
+  const url =
+    kind === 'http' && needsFile
+      ? translator
+          .pieces(settings.take('url'))
+          .map((piece) => (typeof piece === 'string' ? piece : conversion.fixedText(piece)))
+          .join('')
+      : '';
+  const file = URL.canParse(url) ? new URL(url).pathname.split('/').at(-1) : undefined;
+
+  const key = JSON.stringify([object.name, fixed, file]);
+  const connection = conversion.shared.connectionName(key, object.name);
+  const what = `${file ? 'the URL without its last name' : holds}, for the linked service "${object.name}"`;
+  conversion.connections.set(connection, conversion.shared.secret(key, variableNameOf(connection), what));
+  return { connection, kind, file };
+}

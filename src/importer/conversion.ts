@@ -1,0 +1,168 @@
+import { toJson } from '../core/json.js';
+import { findKey, isList, isMap, type Value, type ValueMap } from '../core/value.js';
+import type { Expression } from '../expression/index.js';
+import type { ParameterType } from '../spec/parameter-types.js';
+import type { Factory } from './factory.js';
+import { Fields, isBlank } from './fields.js';
+import { Names, variableNameOf } from './names.js';
+import { flattened, printExpression } from './print.js';
+import { refuse } from './refusal.js';
+import type { ImportedParameter, ImportedPipeline } from './result.js';
+import { holdsSecret, isSecretName } from './secrets.js';
+import { Translator } from './translator.js';
+
+const TYPES: Record<string, ParameterType> = {
+  string: 'string',
+  securestring: 'string',
+  int: 'integer',
+  integer: 'integer',
+  float: 'number',
+  bool: 'boolean',
+  boolean: 'boolean',
+  array: 'array',
+  object: 'object',
+};
+
+export interface Parameter extends ImportedParameter {
+  /** A secret that Data Factory's callers need not give, so each caller here has to pass its own on. */
+  readonly added?: boolean;
+  readonly global?: boolean;
+}
+
+export interface Converted extends ImportedPipeline {
+  readonly parameters: readonly Parameter[];
+  readonly text: string;
+}
+
+/** What the conversions of one factory share. */
+export interface Shared {
+  readonly factory: Factory;
+  /** The repository secret for `key`. `holds` says what to put in it. */
+  secret(key: string, wanted: string, holds: string): string;
+  /** A linked service that is used with several sets of parameters is several connections. */
+  connectionName(key: string, wanted: string): string;
+  /** Throws if it is left out. */
+  child(name: string): Converted;
+}
+
+/** What one pipeline's activities read and add to as they are converted. */
+export class Conversion {
+  readonly shared: Shared;
+  readonly translator = new Translator({ global: (name) => this.#global(name) });
+  readonly parameters: Parameter[] = [];
+  /** Each connection's variable. */
+  readonly connections = new Map<string, string>();
+  readonly childVariables = new Set<string>();
+  readonly variableTypes = new Map<string, ParameterType>();
+  /** Set on a second try, when the first shows that a parallel loop's iterations share a variable. */
+  readonly sequential: boolean;
+  /** Remarks on the activity in hand, for where it differs from Data Factory on purpose. */
+  notes: string[] = [];
+  readonly #names: Names;
+
+  constructor(shared: Shared, declared: ValueMap, sequential: boolean) {
+    this.shared = shared;
+    this.sequential = sequential;
+    this.#names = new Names(Object.keys(declared));
+    for (const [name, written] of Object.entries(declared)) {
+      const fields = new Fields(written, `parameters.${name}`);
+      this.#declare(name, fields.word('type'), fields.take('defaultValue'), false);
+    }
+  }
+
+  /** Reads a secret from a parameter, so that it stays out of the file. */
+  lifted(wanted: string, holds: string): string {
+    const name = this.#names.of(
+      `lifted ${holds}`,
+      wanted
+        .toLowerCase()
+        .replace(/\W+/g, '_')
+        .replace(/^(?=\d)/, '_'),
+    );
+    return this.passOn(
+      {
+        name,
+        type: 'string',
+        secret: true,
+        default: undefined,
+        secretName: this.shared.secret(holds, variableNameOf(name), holds),
+        added: true,
+      },
+      name,
+    );
+  }
+
+  /** Takes a secret that a child pipeline needs, and gives the expression that reads it. */
+  passOn(parameter: Parameter, name = this.#names.of(`child ${parameter.secretName}`, parameter.name)): string {
+    if (!this.parameters.some((known) => known.name === name))
+      this.parameters.push({ ...parameter, name, added: true });
+    return `@pipeline().parameters['${name.replaceAll("'", "''")}']`.replace(/\['([a-z_]\w*)'\]$/i, '.$1');
+  }
+
+  /** The parameter that the expression reads, if that is all it does. */
+  parameterIn(expression: Expression): Parameter | undefined {
+    const name = /^pipeline\(\)\.parameters\.(\w+)$/i.exec(printExpression(expression))?.[1]?.toLowerCase();
+    return this.parameters.find((parameter) => parameter.name.toLowerCase() === name);
+  }
+
+  /** The expression's text, if it is the same in every run: written out, or a global parameter. */
+  fixedText(expression: Expression): string | undefined {
+    const parts = flattened([expression]).map((piece) => {
+      const parameter = typeof piece === 'string' ? undefined : this.parameterIn(piece);
+      return typeof piece === 'string'
+        ? piece
+        : parameter?.global
+          ? String(parameter.default ?? parameter.name)
+          : undefined;
+    });
+    return parts.includes(undefined) ? undefined : parts.join('');
+  }
+
+  #global(name: string): string {
+    const [factory] = this.shared.factory.factory.values();
+    const globals = isMap(factory?.properties.globalParameters) ? factory.properties.globalParameters : {};
+    const key = findKey(globals, name);
+    if (key === undefined)
+      refuse(
+        `The global parameter "${name}" is not in the export.`,
+        'Put the factory/ folder beside pipeline/ and import again.',
+      );
+    const own = this.#names.of(`global ${key}`, key);
+    const fields = new Fields(globals[key], `globalParameters.${key}`);
+    if (!this.parameters.some((known) => known.name === own))
+      this.#declare(own, fields.word('type'), fields.take('value'), true);
+    return own;
+  }
+
+  #declare(name: string, written: string, value: Value | undefined, global: boolean): void {
+    const stated = typeOf(written);
+    // Data Factory lets an Object hold an array.
+    const type = stated === 'object' && isList(value) ? 'array' : stated;
+    const text = typeof value === 'string' ? value : toJson(value ?? null);
+    const secret =
+      written === 'securestring' ||
+      holdsSecret(text) ||
+      (typeof value === 'string' && value !== '' && isSecretName(name));
+    const secretName = secret
+      ? this.shared.secret(`parameter ${name} ${text}`, variableNameOf(name), `the value of the parameter "${name}"`)
+      : undefined;
+    const fallback =
+      type === 'string' && typeof value === 'object' ? text : type !== 'string' && value === '' ? null : value;
+    this.parameters.push({
+      name,
+      type,
+      secret,
+      secretName,
+      default: secret ? undefined : fallback,
+      global,
+      added: secret && (global || !isBlank(value)),
+    });
+  }
+}
+
+export function typeOf(written: string): ParameterType {
+  return (
+    (Object.hasOwn(TYPES, written) && TYPES[written]) ||
+    (written === '' ? 'string' : refuse(`The type "${written}" is not known.`))
+  );
+}

@@ -1,0 +1,113 @@
+import type { Value } from '../core/value.js';
+import { formatOfName, GZIP_EXTENSION } from '../rows/formats.js';
+import type { Conversion } from './conversion.js';
+import type { DatabaseTable, Files } from './datasets.js';
+import { type Fields, isBlank } from './fields.js';
+import { globOf, hasPattern, joined, pathOf, splitAtPattern } from './paths.js';
+import { flattened, type Pieces, printPieces } from './print.js';
+import { refuse } from './refusal.js';
+
+/** A map on its way into the YAML. A member that is unset is left out. */
+export type Settings = { [key: string]: Value | Settings | Settings[] | undefined };
+
+export interface Selection {
+  readonly location: Settings;
+  /** Whether it is a folder or a wildcard, and not one named file. */
+  readonly many: boolean;
+  /** The file's name, or the wildcard. */
+  readonly name: string;
+}
+
+/** What an activity's `storeSettings` select in its dataset. */
+export function selectionOf(
+  files: Files,
+  store: Fields,
+  recursiveByDefault: boolean | 'never',
+  conversion: Conversion,
+): Selection {
+  const { translator } = conversion;
+  const { connection, container } = files;
+  store.ignore('type', 'maxConcurrentConnections', 'disableMetricsCollection', 'requestTimeout', 'partitionRootPath');
+  if (store.flag('enablePartitionDiscovery', false)) store.unsupported('enablePartitionDiscovery');
+  if (!['', 'get'].includes(store.word('requestMethod'))) store.unsupported('requestMethod');
+  if (!isBlank(store.take('fileListPath')))
+    store.unsupported('fileListPath', 'Read the list with a lookup, and copy each name in a forEach.');
+  const recursive = recursiveByDefault !== 'never' && store.flag('recursive', recursiveByDefault);
+  const pieces = (key: string): Pieces => translator.pieces(store.take(key));
+  const [folderPattern, filePattern, prefix] = [
+    pieces('wildcardFolderPath'),
+    pieces('wildcardFileName'),
+    pieces('prefix'),
+  ];
+  const time = (key: string): Value | undefined => translator.value(store.take(key)) || undefined;
+  const window = { modifiedFrom: time('modifiedDatetimeStart'), modifiedBefore: time('modifiedDatetimeEnd') };
+
+  let [fixed, folders] = splitAtPattern(joined(folderPattern.length > 0 ? folderPattern : files.folder));
+  let name = filePattern.length > 0 ? filePattern : files.file;
+  if (prefix.length > 0) {
+    if (hasPattern(prefix) || prefix.some((piece) => typeof piece !== 'string'))
+      store.unsupported('prefix', 'Use a folder and a wildcard in its place, and import again.');
+    [fixed, name] = splitAtPattern(flattened([...prefix, '*']));
+    folders = [];
+  }
+  const folder = joined(container, fixed);
+  const isPattern = filePattern.length + folderPattern.length + folders.length + prefix.length > 0 || hasPattern(name);
+  if (files.overHttp || (name.length > 0 && !isPattern)) {
+    return {
+      location: { connection, path: pathOf(folder, name, conversion), ...window },
+      many: false,
+      name: printPieces(name),
+    };
+  }
+  const below = folders.length > 0 ? [...globOf(folders), '/'] : [];
+  const glob =
+    prefix.length > 0
+      ? [...name, '*']
+      : [...below, recursive ? '**/' : '', ...globOf(name.length > 0 ? joined(name) : ['*'])];
+  const wildcard = printPieces(flattened(glob)).replace(/^\*\*\/\*$/, '**');
+  return {
+    location: { connection, path: pathOf(folder, [], conversion), wildcard, ...window },
+    many: true,
+    name: wildcard,
+  };
+}
+
+export function sinkOf(files: Files, name: Pieces, conversion: Conversion): Settings {
+  if (files.overHttp) refuse('An HTTP dataset cannot be written.');
+  return { connection: files.connection, path: pathOf(joined(files.container, files.folder), name, conversion) };
+}
+
+/** How to read or write the rows, where the name does not already say it. */
+export function layoutOf(
+  files: Files,
+  name: string,
+  format: string = files.format,
+  csv: Settings = files.csv,
+): Settings {
+  return {
+    format: formatOfName(name) === format ? undefined : format,
+    compression: files.gzip === GZIP_EXTENSION.test(name) ? undefined : files.gzip ? 'gzip' : 'none',
+    csv: format === 'csv' ? csv : undefined,
+  };
+}
+
+/** A source's CSV settings, with those that its activity adds. */
+export function readingCsv(files: Files, formatSettings: Fields, conversion: Conversion): Settings {
+  const skipLines = conversion.translator.value(formatSettings.ignore('type').take('skipLineCount'));
+  if (!skipLines || skipLines === '0') return files.csv;
+  conversion.notes.push('skipLines counts empty lines too, which Data Factory passes over.');
+  return { ...files.csv, skipLines };
+}
+
+export function queryOf({ connection, table }: DatabaseTable, source: Fields): Settings {
+  source.ignore('type', 'queryTimeout', 'partitionOption', 'partitionSettings', 'maxConcurrentConnections');
+  const written = source.take('query');
+  if (/^@|@\{/.test(String((written as { value?: Value } | undefined)?.value ?? written))) {
+    refuse(
+      'An expression builds the query.',
+      'Write the query out with :name where each value goes, and bind those under "parameters".',
+    );
+  }
+  const query = source.text('query')?.replaceAll('\r\n', '\n');
+  return query ? { connection, query } : { connection, table };
+}

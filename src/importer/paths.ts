@@ -1,0 +1,85 @@
+import type { Conversion } from './conversion.js';
+import { call, flattened, type Pieces, printExpression, printPieces } from './print.js';
+import { refuse } from './refusal.js';
+
+/** Joins folders as Data Factory does, which passes over a blank one and a doubled slash. */
+export function joined(...folders: Pieces[]): Pieces {
+  const pieces = flattened(folders.flatMap((folder) => [...folder, '/']));
+  return flattened(
+    pieces.map((piece, index) => {
+      if (typeof piece !== 'string') return piece;
+      const single = piece.replace(/\/+/g, '/');
+      const inner = index === 0 ? single.replace(/^\//, '') : single;
+      return index === pieces.length - 1 ? inner.replace(/\/$/, '') : inner;
+    }),
+  );
+}
+
+/** Without a file, a folder. */
+export function pathOf(folder: Pieces, file: Pieces, conversion: Conversion): string {
+  const own = isUntidy(folder, conversion) ? tidied(folder, conversion) : folder;
+  if (file.length > 0) return printPieces(joined(own, file));
+  if (own.length === 0)
+    refuse('A dataset names neither a container nor a folder.', 'Give it one in Data Factory and import again.');
+  return printPieces(flattened([...own, '/']));
+}
+
+/** Whether a parameter's default would leave the path with an empty segment, which is an error here. */
+function isUntidy(folder: Pieces, conversion: Conversion): boolean {
+  const sample = folder
+    .map((piece) => (typeof piece === 'string' ? piece : (conversion.parameterIn(piece)?.default ?? 'x')))
+    .join('');
+  return /[^/]/.test(sample) && /^\/|\/\/|\/$/.test(sample);
+}
+
+function tidied(folder: Pieces, conversion: Conversion): Pieces {
+  conversion.notes.push('The replace() calls drop a blank folder or a doubled slash, as Data Factory does.');
+  let path = call('concat', '|/', ...folder, '/|');
+  for (const [from, to] of [
+    ['///', '/'],
+    ['//', '/'],
+    ['|/', ''],
+    ['/|', ''],
+  ] as const)
+    path = call('replace', path, from, to);
+  return [path];
+}
+
+export function hasPattern(pieces: Pieces): boolean {
+  return pieces.some((piece) =>
+    /[*?]/.test(typeof piece === 'string' ? piece : (printExpression(piece).match(/'[^']*'/g) ?? []).join('')),
+  );
+}
+
+/** In Data Factory `**` is only `*`, `?` may match nothing, and `^` escapes. */
+export function globOf(pattern: Pieces): Pieces {
+  return pattern.map((piece) => {
+    if (typeof piece !== 'string') return piece;
+    if (/\?|\^\*/.test(piece)) {
+      refuse(
+        'A wildcard has "?" or "^*". In Data Factory "?" may also match nothing, and here it is always one character.',
+        'Write the wildcard with "*" and import again.',
+      );
+    }
+    return piece.replace(/\*+/g, '*').replaceAll('^^', '^');
+  });
+}
+
+/** The folders before the first that holds a pattern, and the rest. */
+export function splitAtPattern(folder: Pieces): [fixed: Pieces, pattern: Pieces] {
+  const first = folder.findIndex((piece) => hasPattern([piece]));
+  if (first < 0) return [folder, []];
+  if (typeof folder[first] !== 'string')
+    refuse('An expression builds a folder wildcard.', 'Write the "*" outside the expression and import again.');
+  for (let index = first; index >= 0; index--) {
+    const piece = folder[index];
+    const slash =
+      typeof piece === 'string' ? piece.lastIndexOf('/', index === first ? piece.search(/[*?]/) : undefined) : -1;
+    if (typeof piece !== 'string' || slash < 0) continue;
+    return [
+      flattened([...folder.slice(0, index), piece.slice(0, slash)]),
+      flattened([piece.slice(slash + 1), ...folder.slice(index + 1)]),
+    ];
+  }
+  return [[], folder];
+}

@@ -1,0 +1,68 @@
+import { isList, isMap, type Value } from '../core/value.js';
+import type { Expression } from '../expression/index.js';
+
+/** Text with values put into it. */
+export type Pieces = readonly (string | Expression)[];
+
+export function literal(value: null | boolean | bigint | number | string): Expression {
+  return { kind: 'literal', offset: 0, value };
+}
+
+export function call(name: string, ...args: (Expression | string)[]): Expression {
+  return {
+    kind: 'call',
+    offset: 0,
+    name,
+    key: name.toLowerCase(),
+    args: args.map((arg) => (typeof arg === 'string' ? literal(arg) : arg)),
+  };
+}
+
+export function printExpression(node: Expression): string {
+  if (node.kind === 'call') return `${node.name}(${node.args.map(printExpression).join(', ')})`;
+  if (node.kind === 'access') {
+    const members = node.members.map(({ key, optional }) => {
+      const plain = key.kind === 'literal' && typeof key.value === 'string' && /^[a-z_]\w*$/i.test(key.value);
+      return (optional ? '?' : '') + (plain ? `.${key.value}` : `[${printExpression(key)}]`);
+    });
+    return printExpression(node.target) + members.join('');
+  }
+  const { value } = node;
+  if (typeof value === 'string') return `'${value.replaceAll("'", "''")}'`;
+  return typeof value === 'number' && Number.isInteger(value) ? value.toFixed(1) : String(value);
+}
+
+/** With `concat` opened up and neighbouring text joined, so that a path's own slashes show. */
+export function flattened(pieces: Pieces): Pieces {
+  const result: (string | Expression)[] = [];
+  const add = (piece: string | Expression): void => {
+    const last = result.at(-1);
+    if (typeof piece === 'string') {
+      if (typeof last === 'string') result[result.length - 1] = last + piece;
+      else if (piece !== '') result.push(piece);
+    } else if (piece.kind === 'call' && piece.key === 'concat') piece.args.forEach(add);
+    else if (piece.kind === 'literal' && typeof piece.value !== 'boolean' && typeof piece.value !== 'number')
+      add(String(piece.value ?? ''));
+    else result.push(piece);
+  };
+  pieces.forEach(add);
+  return result;
+}
+
+export function printPieces(pieces: Pieces): string {
+  const parts = pieces.map((piece, index) => {
+    if (typeof piece !== 'string') return `@{${printExpression(piece)}}`;
+    const escaped = piece.replace(index === 0 ? /^@|@(?=\{)/g : /@(?=\{)/g, '@@');
+    // A final @ would escape the expression after it.
+    return index < pieces.length - 1 && piece.endsWith('@') ? `@{${printExpression(literal(piece))}}` : escaped;
+  });
+  return parts.join('');
+}
+
+/** A default is data in Data Factory, and might pass for an expression here. */
+export function asData(value: Value): Value {
+  if (typeof value === 'string')
+    return /@\w+\(/.test(value) ? `@${printExpression(literal(value))}` : printPieces([value]);
+  if (isList(value)) return value.map(asData);
+  return isMap(value) ? Object.fromEntries(Object.entries(value).map(([key, member]) => [key, asData(member)])) : value;
+}

@@ -1,0 +1,106 @@
+import { toPipelineError } from '../core/error.js';
+import { toJson } from '../core/json.js';
+import { isList, isMap, type Value } from '../core/value.js';
+import { type Expression, type Member, parseTemplate, type Template } from '../expression/index.js';
+import { unwrapped } from './fields.js';
+import { asData, call, flattened, literal, type Pieces, printExpression, printPieces } from './print.js';
+import { refuse } from './refusal.js';
+
+/** Data Factory's names for what a step's output calls otherwise. */
+const OUTPUT_NAMES: Record<string, string> = { filtereditemscount: 'count' };
+
+interface Surroundings {
+  /** Gives the parameter that stands for a global one. */
+  global(name: string): string;
+  /** The values of `dataset()` or `linkedService()`, by the accessor and the name in lower case. */
+  readonly bound?: ReadonlyMap<string, Expression>;
+}
+
+/** Rewrites Data Factory's dynamic values as this product's, with a dataset's parameters put in their places. */
+export class Translator {
+  readonly #around: Surroundings;
+
+  constructor(around: Surroundings) {
+    this.#around = around;
+  }
+
+  binding(accessor: string, values: Iterable<readonly [string, Expression]>): Translator {
+    const bound = new Map([...values].map(([name, value]) => [`${accessor}.${name}`.toLowerCase(), value]));
+    return new Translator({ global: this.#around.global, bound });
+  }
+
+  /** As a pipeline file writes it. */
+  value(written: Value): Value;
+  value(written: Value | undefined): Value | undefined;
+  value(written: Value | undefined): Value | undefined {
+    const value = unwrapped(written);
+    if (isList(value)) return value.map((part) => this.value(part));
+    if (isMap(value)) return Object.fromEntries(Object.entries(value).map(([key, part]) => [key, this.value(part)]));
+    if (typeof value !== 'string') return value;
+    const template = parsed(value);
+    if (template.kind !== 'expression') return printPieces(this.pieces(value));
+    const expression = this.#rewrite(template.expression);
+    return expression.kind === 'literal' ? asData(expression.value) : `@${printExpression(expression)}`;
+  }
+
+  pieces(written: Value | undefined): Pieces {
+    return flattened([this.expression(written)]);
+  }
+
+  expression(written: Value | undefined): Expression {
+    const value = unwrapped(written) ?? null;
+    if (isList(value) || isMap(value)) return dataExpression(value);
+    if (typeof value !== 'string') return literal(value);
+    const template = parsed(value);
+    if (template.kind === 'text') return literal(template.text);
+    if (template.kind === 'expression') return this.#rewrite(template.expression);
+    return call('concat', ...template.parts.map((part) => (typeof part === 'string' ? part : this.#rewrite(part))));
+  }
+
+  #rewrite(node: Expression): Expression {
+    if (node.kind === 'literal') return node;
+    if (node.kind === 'call') return { ...node, args: node.args.map((argument) => this.#rewrite(argument)) };
+    const accessor = node.target.kind === 'call' ? node.target.key : '';
+    const members = node.members.map(({ key, optional }) => ({ key: this.#rewrite(key), optional }));
+    const [first = '', second = ''] = members.map(({ key }) => (key.kind === 'literal' ? String(key.value) : ''));
+    const named = (name: string): Member => ({ key: literal(name), optional: false });
+    if (accessor === 'dataset' || accessor === 'linkedservice') {
+      const value = this.#around.bound?.get(`${accessor}.${first}`.toLowerCase());
+      return reading(
+        value ?? refuse(`An expression reads the ${accessor} parameter "${first}", which is not declared.`),
+        members.slice(1),
+      );
+    }
+    if (accessor === 'pipeline' && first.toLowerCase() === 'globalparameters') {
+      members.splice(0, 2, named('parameters'), named(this.#around.global(second)));
+    }
+    const renamed =
+      accessor === 'activity' &&
+      Object.hasOwn(OUTPUT_NAMES, second.toLowerCase()) &&
+      OUTPUT_NAMES[second.toLowerCase()];
+    if (renamed) members[1] = named(renamed);
+    return reading(this.#rewrite(node.target), members);
+  }
+}
+
+export function dataExpression(value: Value): Expression {
+  return isList(value) || isMap(value) ? call('json', toJson(value)) : literal(value);
+}
+
+function reading(target: Expression, members: readonly Member[]): Expression {
+  if (members.length === 0) return target;
+  return target.kind === 'access'
+    ? { ...target, members: [...target.members, ...members] }
+    : { kind: 'access', offset: 0, target, members };
+}
+
+function parsed(text: string): Template {
+  try {
+    return parseTemplate(text);
+  } catch (error) {
+    return refuse(
+      `An expression cannot be read. ${toPipelineError(error).message}`,
+      'Mend it in Data Factory and import again.',
+    );
+  }
+}

@@ -1,0 +1,36 @@
+import { Document, isMap, isScalar, isSeq, visit } from 'yaml';
+import { SCHEMA_COMMENT } from '../spec/schema.js';
+import type { Settings } from './locations.js';
+
+/** A step's comments travel under this key, which no export can hold by chance. */
+export const NOTES = '\0notes';
+
+const LONGEST_FLOW = 70;
+
+export function yamlText(pipeline: Settings): string {
+  const document = new Document(pipeline, { aliasDuplicateObjects: false });
+  visit(document, {
+    Map(_, map) {
+      const notes = map.get(NOTES);
+      map.delete(NOTES);
+      if (isSeq(notes) && notes.items.length > 0) map.commentBefore = notes.items.map((note) => ` ${note}`).join('\n');
+    },
+    Pair(_, { key, value }, path) {
+      const name = isScalar(key) ? key.value : '';
+      const isTop = path.length === 2;
+      if (isTop && isScalar(key) && name !== 'name' && name !== 'description') key.spaceBefore = true;
+      if (isTop && name === 'steps' && isSeq(value))
+        for (const step of value.items.slice(1)) if (isMap(step)) step.spaceBefore = true;
+      const cells = isSeq(value)
+        ? value.items
+        : isMap(value)
+          ? value.items.flatMap((pair) => [pair.key, pair.value])
+          : [];
+      const isShort =
+        cells.every((cell) => isScalar(cell) && !/[@\n]/.test(String(cell.value))) &&
+        cells.join(', ').length < LONGEST_FLOW;
+      if ((isSeq(value) || (isMap(value) && !isTop)) && isShort) value.flow = true;
+    },
+  });
+  return `${SCHEMA_COMMENT}\n${document.toString({ lineWidth: 0 })}`;
+}
