@@ -22,8 +22,16 @@ const SERVICES = [
 export interface Service {
   readonly connection: string;
   readonly kind: (typeof SERVICES)[number][1];
-  /** For HTTP, the last part of a base URL that names a file. The connection then stops before it. */
-  readonly file: string | undefined;
+  /** When the dataset has no path, the last name in the service's address. The connection then stops before it. */
+  readonly last: string | undefined;
+}
+
+/** What a dataset says of its own path. */
+interface OwnPath {
+  readonly dataset?: string;
+  readonly isBlank?: boolean;
+  /** The host and the query of its URL, which only a connection can hold. */
+  readonly around?: string;
 }
 
 /** Follows a reference, and gives the translator that knows the object's parameters. */
@@ -65,7 +73,7 @@ export function useService(
   reference: Value | undefined,
   outer: Translator,
   conversion: Conversion,
-  needsFile = false,
+  own: OwnPath = {},
 ): Service {
   const { object, translator, values } = dereference('linkedService', reference, outer, conversion);
   const fields = new Fields(object.properties, '');
@@ -87,25 +95,29 @@ export function useService(
       'Fetch the file in an earlier step of the workflow.',
     );
   }
-  const fixed = [...values.values()].map((value) => conversion.fixedText(value));
+  const fixed = [...values.values()].map((value) => conversion.fixedText(value) ?? conversion.handOver(value));
   if (fixed.includes(undefined)) {
     refuse(
       `The linked service "${object.name}" gets a parameter that is computed during the run, and a connection is fixed before it.`,
       'Make one linked service for each address and import again.',
     );
   }
-  const url =
-    kind === 'http' && needsFile
-      ? translator
-          .pieces(settings.take('url'))
-          .map((piece) => (typeof piece === 'string' ? piece : conversion.fixedText(piece)))
-          .join('')
-      : '';
-  const file = URL.canParse(url) ? new URL(url).pathname.split('/').at(-1) : undefined;
+  const address = translator.pieces(
+    kind === 'http' || kind === 'folder' ? settings.take(kind === 'http' ? 'url' : 'host') : '',
+  );
+  const base = address.map((piece) => (typeof piece === 'string' ? piece : conversion.fixedText(piece))).join('');
+  const last = own.isBlank
+    ? /[^:/\\][/\\]+([^/\\]+)[/\\]*$/.exec(base.replace(/^\w+:\/\/|\?.*/gs, ''))?.[1]
+    : undefined;
 
-  const key = JSON.stringify([object.name, fixed, file]);
+  const key = JSON.stringify([object.name, fixed, last, own.around]);
   const connection = conversion.shared.connectionName(key, object.name);
-  const what = `${file ? 'the URL without its last name' : holds}, for the linked service "${object.name}"`;
-  conversion.connections.set(connection, conversion.shared.secret(key, variableNameOf(connection), what));
-  return { connection, kind, file };
+  const what = own.around
+    ? `the URL in the dataset "${own.dataset}" without its file's name, but with any query`
+    : `${holds}${last ? ', without its last name' : ''}`;
+  conversion.connections.set(
+    connection,
+    conversion.shared.secret(key, variableNameOf(connection), `${what}, for the linked service "${object.name}"`),
+  );
+  return { connection, kind, last };
 }

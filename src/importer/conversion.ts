@@ -31,6 +31,7 @@ export interface Parameter extends ImportedParameter {
 
 export interface Converted extends ImportedPipeline {
   readonly parameters: readonly Parameter[];
+  readonly handedOver: ReadonlySet<string>;
   readonly text: string;
 }
 
@@ -52,6 +53,7 @@ export class Conversion {
   readonly parameters: Parameter[] = [];
   /** Each connection's variable. */
   readonly connections = new Map<string, string>();
+  readonly handedOver = new Set<string>();
   readonly childVariables = new Set<string>();
   readonly variableTypes = new Map<string, ParameterType>();
   /** Set on a second try, when the first shows that a parallel loop's iterations share a variable. */
@@ -116,6 +118,18 @@ export class Conversion {
           : undefined;
     });
     return parts.includes(undefined) ? undefined : parts.join('');
+  }
+
+  /**
+   * A connection is given to each run much as a parameter is, so it can take the place of one that only feeds it.
+   * The parameter then leaves the file, and whatever still reads or sets it is refused.
+   */
+  handOver(expression: Expression): string | undefined {
+    const parameter = this.parameterIn(expression);
+    if (!parameter) return undefined;
+    this.handedOver.add(parameter.name);
+    this.notes.push(`Its connection takes the place of the parameter "${parameter.name}".`);
+    return `${parameter.name} ${parameter.secret ? '' : parameter.default}`;
   }
 
   #global(name: string): string {

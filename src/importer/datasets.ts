@@ -34,7 +34,8 @@ export interface Files {
   readonly folder: Pieces;
   readonly file: Pieces;
   readonly format: (typeof FORMATS)[keyof typeof FORMATS];
-  readonly gzip: boolean;
+  /** Data Factory's codec in lower case, or `none`. */
+  readonly compression: string;
   /** Each of Data Factory's defaults that differs from ours is written out. */
   readonly csv: ValueMap;
   readonly lineEnding: string;
@@ -61,7 +62,7 @@ export function useDataset(reference: Value | undefined, conversion: Conversion)
   }
   const dataset = TABLES.test(word)
     ? tableOf(settings, service, translator, conversion)
-    : filesOf(word, settings, service, translator, conversion);
+    : filesOf(object.name, word, settings, service, translator, conversion);
   settings.close();
   return dataset;
 }
@@ -87,6 +88,7 @@ function tableOf(
 }
 
 function filesOf(
+  name: string,
   type: string,
   settings: Fields,
   reference: Value | undefined,
@@ -101,19 +103,26 @@ function filesOf(
     ? FORMATS[formatName as keyof typeof FORMATS]
     : dialect.unsupported('type');
   const pieces = (key: string): Pieces => translator.pieces(location.take(key));
-  const url = pieces('relativeUrl');
-  const service = useService(reference, translator, conversion, url.length === 0);
+  const { url, around } = splitUrl(pieces('relativeUrl'));
+  const [container, folder, file] = [
+    [...pieces('container'), ...pieces('fileSystem')],
+    pieces('folderPath'),
+    pieces('fileName'),
+  ];
+  const bare = [url, container, folder, file].every(({ length }) => length === 0);
+  const service = useService(reference, translator, conversion, { dataset: name, isBlank: bare, around });
   const overHttp = service.kind === 'http';
+  const last = service.last ? [service.last] : undefined;
   const slashed = (parts: Pieces): Pieces =>
     parts.map((part) => (typeof part === 'string' ? part.replaceAll('\\', '/') : part));
   return {
     connection: service.connection,
     overHttp,
-    container: [...pieces('container'), ...pieces('fileSystem')],
-    folder: slashed(pieces('folderPath')),
-    file: overHttp ? urlPath(service.file ? [service.file] : url) : slashed(pieces('fileName')),
+    container,
+    folder: slashed((!overHttp && last) || folder),
+    file: overHttp ? urlPath(last ?? url) : slashed(file),
     format,
-    gzip: isGzip(settings, format),
+    compression: compressionOf(settings, format),
     csv: format === 'csv' ? csvOf(dialect, translator, legacy) : unicodeOnly(dialect),
     lineEnding: format === 'csv' ? lineEndingOf(dialect) : '',
   };
@@ -129,19 +138,20 @@ function urlPath(url: Pieces): Pieces {
   });
 }
 
-function isGzip(settings: Fields, format: Files['format']): boolean {
+function compressionOf(settings: Fields, format: Files['format']): string {
   const codec =
     settings.ignore('compressionLevel').word('compressionCodec') ||
     settings.child('compression').ignore('level').word('type');
   // Parquet's codec is inside the file, where every reader finds it.
-  if (format === 'parquet' || codec === '' || codec === 'none') return false;
-  return (
-    codec === 'gzip' ||
-    refuse(
-      `The compression ${codec} is not supported.`,
-      'Use gzip, or unpack the files in an earlier step of the workflow.',
-    )
-  );
+  return (format !== 'parquet' && codec) || 'none';
+}
+
+/** A path has no host and no query, so those of a URL that is written out go to the connection. */
+function splitUrl(url: Pieces): { url: Pieces; around: string | undefined } {
+  const [only] = url;
+  const parts = url.length === 1 && typeof only === 'string' ? /^(\w+:\/\/[^?]*\/)?([^?]*)(\?.*)?$/s.exec(only) : null;
+  const [, folder = '', path = '', query = ''] = parts ?? [];
+  return folder || query ? { url: flattened([path]), around: folder + query } : { url, around: undefined };
 }
 
 function csvOf(settings: Fields, translator: Translator, legacy: boolean): ValueMap {

@@ -98,7 +98,7 @@ export function isBlank(value: Value | undefined): boolean {
   );
 }
 
-function isDynamic(value: Value | undefined): boolean {
+export function isDynamic(value: Value | undefined): boolean {
   const inner = unwrapped(value);
   return typeof inner === 'string' && /^@(?!@)|(?<!@)@\{/.test(inner);
 }

@@ -84,9 +84,15 @@ export function layoutOf(
   format: string = files.format,
   csv: Settings = files.csv,
 ): Settings {
+  const { compression } = files;
+  if (compression !== 'gzip' && compression !== 'none')
+    refuse(
+      `The compression ${compression} is not supported.`,
+      'Use gzip, or unpack the files in an earlier step of the workflow.',
+    );
   return {
     format: formatOfName(name) === format ? undefined : format,
-    compression: files.gzip === GZIP_EXTENSION.test(name) ? undefined : files.gzip ? 'gzip' : 'none',
+    compression: (compression === 'gzip') === GZIP_EXTENSION.test(name) ? undefined : compression,
     csv: format === 'csv' ? csv : undefined,
   };
 }

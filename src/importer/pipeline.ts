@@ -49,7 +49,8 @@ export function convertPipeline(object: FactoryObject, file: string, shared: Sha
   const description = fields.take('description') || undefined;
   fields.close();
 
-  const { parameters, connections, childVariables } = conversion;
+  const { connections, childVariables, handedOver } = conversion;
+  const parameters = conversion.parameters.filter(({ name }) => !handedOver.has(name));
   const text = yamlText({
     name: object.name,
     description,
@@ -66,6 +67,7 @@ export function convertPipeline(object: FactoryObject, file: string, shared: Sha
   return {
     name: object.name,
     file,
+    handedOver,
     parameters,
     variables: [...new Set([...connections.values(), ...childVariables])],
     text,

@@ -14,6 +14,12 @@ export function executePipeline(settings: Fields, conversion: Conversion): Setti
   for (const variable of child.variables) conversion.childVariables.add(variable);
   const written = unwrapped(settings.take('parameters')) ?? {};
   if (!isMap(written)) settings.unsupported('parameters');
+  const address = [...child.handedOver].find((parameter) => findKey(written, parameter) !== undefined);
+  if (address)
+    refuse(
+      `It sets "${address}", which chooses a connection of "${name}" during the run.`,
+      'Make one linked service for each address and import again.',
+    );
   const parameters = child.parameters.flatMap((parameter): [string, Value][] => {
     const value = parameter.global ? undefined : written[findKey(written, parameter.name) ?? ''];
     const isFixed = conversion.translator.pieces(value).every((piece) => typeof piece === 'string');
@@ -54,13 +60,14 @@ export function web(settings: Fields, conversion: Conversion, activity: Fields):
         Object.entries(written).map(([header, value]) => [header, guarded(value, `${name} ${header}`, conversion)]),
       )
     : conversion.translator.value(written);
+  const url = settings.take('url') ?? '';
   const content = settings.take('body');
   const body = method === 'GET' || isBlank(content) ? undefined : guarded(content ?? null, `${name} body`, conversion);
   const untyped = typeof body === 'string' && isMap(headers) && findKey(headers, 'content-type') === undefined;
   const all = untyped ? { ...headers, 'Content-Type': 'application/json' } : headers;
   return {
     web: {
-      url: guarded(settings.take('url') ?? '', `${name} url`, conversion),
+      url: guarded(typeof url === 'string' ? url.trim() : url, `${name} url`, conversion),
       method,
       headers: isBlank(all) ? undefined : all,
       body,

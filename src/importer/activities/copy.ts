@@ -1,8 +1,11 @@
 import { extensionOf } from '../../rows/formats.js';
+import { useService } from '../connections.js';
 import type { Conversion } from '../conversion.js';
 import { type DatabaseTable, type Files, useDataset } from '../datasets.js';
-import { type Fields, isBlank } from '../fields.js';
+import { Fields, isBlank } from '../fields.js';
 import { layoutOf, queryOf, readingCsv, type Selection, type Settings, selectionOf, sinkOf } from '../locations.js';
+import { fileNameOf } from '../names.js';
+import { joined, pathOf } from '../paths.js';
 import { printPieces } from '../print.js';
 import { refuse } from '../refusal.js';
 import { addedColumnsOf, columnsOf } from './mapping.js';
@@ -43,7 +46,11 @@ export function copy(settings: Fields, conversion: Conversion, activity: Fields)
     'table' in output ? tableSink(source, output, writing) : fileSink(source, output, writing, reshapes, conversion);
   if (source.moves && (!plain || source.files?.format !== 'binary'))
     refuse('"deleteFilesAfterCompletion" is only for a binary copy.');
-  checkTolerance(settings, plain === true, conversion);
+  const rejects =
+    settings.flag('enableSkipIncompatibleRow', false) && !plain
+      ? rejectsOf(settings, activity, 'table' in output ? input : output, conversion)
+      : undefined;
+  checkTolerance(settings, conversion);
   const { files, location, name, many } = source;
   // A folder means everything below it.
   const from = {
@@ -52,7 +59,14 @@ export function copy(settings: Fields, conversion: Conversion, activity: Fields)
     ...(files && !plain && layoutOf(files, name, files.format, source.csv)),
   };
   return {
-    copy: { from, ...sink, ifMissing: many ? 'skip' : undefined, deleteSource: source.moves || undefined, ...rules },
+    copy: {
+      from,
+      ...sink,
+      ifMissing: many ? 'skip' : undefined,
+      deleteSource: source.moves || undefined,
+      ...rules,
+      rejects,
+    },
   };
 }
 
@@ -106,7 +120,7 @@ function fileSink(source: Source, output: Files, writing: Fields, reshapes: bool
   if (merge && behavior !== 'mergefiles') notes.push('Several files may be aimed at this one, so they are merged.');
   const unnamed = output.file.length === 0 && (merge || !files);
   if (unnamed) notes.push('Data Factory would make up a name for this file.');
-  const name = unnamed ? [`data.${format}${output.gzip ? '.gz' : ''}`] : output.file;
+  const name = unnamed ? [`data.${format}${output.compression === 'gzip' ? '.gz' : ''}`] : output.file;
   const flatten = source.many && !merge && behavior === 'flattenhierarchy';
   if (flatten) notes.push('Each file keeps its base name, where Data Factory would make one up.');
 
@@ -115,7 +129,7 @@ function fileSink(source: Source, output: Files, writing: Fields, reshapes: bool
   const sinkName = printPieces(name);
   const to = sinkOf(output, name, conversion);
   const how = { merge: merge || undefined, flatten: flatten || undefined, ifExists: merge ? 'overwrite' : undefined };
-  if (keepsRows && files.gzip === output.gzip) {
+  if (keepsRows && files.compression === output.compression && /^(none|gzip)$/.test(files.compression)) {
     // Between two names with different extensions, a copy would otherwise convert.
     const sameType =
       name.length === 0 ||
@@ -137,24 +151,48 @@ function fileSink(source: Source, output: Files, writing: Fields, reshapes: bool
     to: {
       ...to,
       ...layout,
-      compression: name.length === 0 && files?.gzip && !output.gzip ? 'none' : layout.compression,
+      compression:
+        name.length === 0 && files?.compression === 'gzip' && output.compression === 'none'
+          ? 'none'
+          : layout.compression,
     },
     ...how,
   };
 }
 
-function checkTolerance(settings: Fields, plain: boolean, { notes }: Conversion): void {
+function checkTolerance(settings: Fields, { notes }: Conversion): void {
   if (settings.list('preserve').some((what) => String(what).toLowerCase() !== 'attributes'))
     settings.unsupported('preserve');
-  if (settings.ignore('redirectIncompatibleRowSettings').flag('enableSkipIncompatibleRow', false) && !plain) {
-    settings.unsupported(
-      'enableSkipIncompatibleRow',
-      'Turn it off and import again, then give the copy a "rejects" location.',
-    );
-  }
+  settings.ignore('redirectIncompatibleRowSettings');
   const skips = settings.child('skipErrorFile').ignore('fileMissing');
   const skipped = ['fileForbidden', 'dataInconsistency', 'invalidFileName'].filter((key) => skips.flag(key, false));
   if (skipped.length > 0) notes.push('A file that cannot be copied fails the step, where Data Factory would skip it.');
   if (['logSettings', 'logStorageSettings'].filter((key) => !isBlank(settings.take(key))).length > 0)
     notes.push("The run's report takes the place of the session log.");
+}
+
+/** Where Data Factory logs the rows that it skips, or else a container of their own. */
+function rejectsOf(
+  settings: Fields,
+  activity: Fields,
+  beside: Files | DatabaseTable,
+  conversion: Conversion,
+): Settings {
+  const { translator, notes } = conversion;
+  const logged = new Fields(settings.take('logSettings'), 'logSettings').take('logLocationSettings');
+  const log = new Fields(
+    settings.take('redirectIncompatibleRowSettings') ?? logged ?? settings.take('logStorageSettings'),
+    'logSettings',
+  );
+  const service = log.take('linkedServiceName');
+  const connection = service ? useService(service, translator, conversion).connection : beside.connection;
+  notes.push('The rows that Data Factory would skip go to "rejects", and a file with no good row fails.');
+  return {
+    connection,
+    path: pathOf(
+      joined(translator.pieces(log.take('path')), ['rejects'], [fileNameOf(activity.text('name') ?? '')]),
+      [],
+      conversion,
+    ),
+  };
 }
