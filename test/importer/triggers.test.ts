@@ -107,6 +107,7 @@ test.each<[object, string, ImportedParameter[]?]>([
   [{ pipelines: [starts('Other')] }, '"Other". That pipeline was not converted'],
   [{}, '"day" has no default', [parameter('day', { default: undefined })]],
   [{ pipelines: [starts('Load', { day: '@trigger().scheduledTime' })] }, 'an expression', [parameter('day')]],
+  [{ pipelines: [starts('Load', { day: 'AccountName=a;AccountKey=aHVudGVyMg==' })] }, 'a secret', [parameter('day')]],
   [{ pipelines: [starts('Load', { day: '' })] }, 'blank', [parameter('day')]],
 ])('%j is left out: %s', async (trigger, reason, parameters = []) => {
   expect(await convert(trigger, parameters)).toMatchObject({ text: '', reasons: [expect.stringContaining(reason)] });

@@ -1,7 +1,7 @@
 import { DateTime, type IANAZone } from 'luxon';
 import { isList, isMap, type Value, type ValueMap } from '../../core/value.js';
 import { findZone } from '../../expression/time/zones.js';
-import { refuse } from './refuse.js';
+import { refuse } from '../refusal.js';
 
 const DAY = 24 * 60;
 const SHORTEST_GAP = 5;

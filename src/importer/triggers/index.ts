@@ -1,10 +1,9 @@
-import { isKind } from '../../core/error.js';
 import { isList, isMap, type Value, type ValueMap } from '../../core/value.js';
 import type { FactoryObject } from '../factory.js';
+import { Refusal, refuse } from '../refusal.js';
 import type { ImportedPipeline, LeftOut } from '../result.js';
 import { type Cron, toCrons } from './cron.js';
 import { type Job, readJob } from './job.js';
-import { refuse } from './refuse.js';
 import { writeWorkflow } from './workflow.js';
 
 const SCHEDULE_ADVICE = 'Write a workflow with a cron schedule that suits, or start one with workflow_dispatch.';
@@ -29,7 +28,7 @@ export async function convertTriggers(
       try {
         return convert();
       } catch (error) {
-        if (!isKind(error, 'invalid')) throw error;
+        if (!(error instanceof Refusal)) throw error;
         converted.leftOut.push({ subject: `trigger "${name}"`, reason: context + error.message, advice });
         return [];
       }

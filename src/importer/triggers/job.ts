@@ -1,7 +1,9 @@
 import { itemKey } from '../../core/json.js';
 import { findKey, isMap, type Value, type ValueMap } from '../../core/value.js';
+import { isDynamic, unwrapped } from '../fields.js';
+import { refuse } from '../refusal.js';
 import type { ImportedParameter, ImportedPipeline } from '../result.js';
-import { refuse } from './refuse.js';
+import { holdsSecret } from '../secrets.js';
 
 /** GitHub allows an expression 21,000 characters, and escapes need room. */
 const LONGEST_VALUES = 10_000;
@@ -27,17 +29,19 @@ export function readJob(pipeline: ImportedPipeline, given: ValueMap): Job {
 
 /** Undefined when the parameter's default applies. */
 function readValue({ name, default: fallback }: ImportedParameter, given: Value): string | undefined {
-  const value = isMap(given) && given.type === 'Expression' ? (given.value ?? null) : given;
+  const value = unwrapped(given) ?? null;
   if (value === null) {
     return fallback === undefined ? refuse(`The parameter "${name}" has no default and is given no value.`) : undefined;
   }
   if (holdsExpression(value)) refuse(`The value of "${name}" is an expression, which a workflow cannot evaluate.`);
   const text = typeof value === 'string' ? value.replace(/^@@|@@(?=\{)/g, '@') : itemKey(value);
+  if (holdsSecret(text) || (isMap(value) && /^(SecureString|AzureKeyVaultSecret)$/i.test(String(value.type)))) {
+    refuse(`The value of "${name}" looks like a secret, and the parameter is not a SecureString.`);
+  }
   if (text.trim() !== '') return text;
   return text === fallback ? undefined : refuse(`The value of "${name}" is blank, which a run takes for "not given".`);
 }
 
 function holdsExpression(value: Value): boolean {
-  if (typeof value === 'string') return /^@(?!@)|(?<!@)@\{/.test(value);
-  return typeof value === 'object' && value !== null && Object.values(value).some(holdsExpression);
+  return typeof value === 'object' && value !== null ? Object.values(value).some(holdsExpression) : isDynamic(value);
 }

@@ -1,0 +1,141 @@
+import { readFiles, writeFiles } from '../support/files.js';
+import { newWorkspace } from '../support/workspace.js';
+import { activity, call, copy, dataset, type Export, exportFiles, imported, main, wait } from './builders.js';
+
+const FINE = { activities: [wait('Wait')] };
+const NOTEBOOK = activity('Train', 'DatabricksNotebook', {});
+const trigger = (referenceName: string, parameters = {}) => ({
+  type: 'ScheduleTrigger',
+  pipelines: [{ pipelineReference: { referenceName }, parameters }],
+  typeProperties: { recurrence: { frequency: 'Day', interval: 1, startTime: '2024-01-15T02:17:00Z' } },
+});
+
+test.each<[string, Export, string?]>([
+  ['DatabricksNotebook', main(NOTEBOOK), 'Train'],
+  ['DatabricksNotebook', main(activity('Loop', 'ForEach', { items: '@range(0, 2)', activities: [NOTEBOOK] })), 'Train'],
+  ['newSetting', main(copy({ newSetting: true })), 'Copy'],
+  ['enablePartitionDiscovery', main(copy({ enablePartitionDiscovery: true })), 'Copy'],
+  ['"?"', main(copy({ wildcardFileName: 'a?.csv' })), 'Copy'],
+  ['Excel', { ...main(copy()), 'dataset/In': dataset('Excel', { container: 'in' }) }, 'Copy'],
+  ['Sftp', { ...main(copy()), 'linkedService/Lake': { type: 'Sftp' } }, 'Copy'],
+  ['dataset/In.json cannot be read', { ...main(copy()), 'dataset/In': '{"name": ' }, 'Copy'],
+  ['pipeline/Main.json cannot be read', { 'pipeline/Main': '{"name": ' }],
+  ['Missing', main(call('Missing')), 'Call'],
+  ['cycle', main(wait('A', { B: ['Succeeded'] }), wait('B', { A: ['Succeeded'] }))],
+])(
+  '%s leaves out the pipeline, its caller and its trigger, and nothing else',
+  async (reason, objects, at = undefined) => {
+    const result = await imported({
+      ...objects,
+      'pipeline/Caller': { activities: [call('Main')] },
+      'pipeline/Fine': FINE,
+      'trigger/Nightly': trigger('Main'),
+    });
+    const advice = expect.stringMatching(/\w/);
+    expect(result.pipelinesLeftOut).toEqual([
+      { subject: 'pipeline "Caller"', activity: 'Call', reason: expect.stringContaining('Main'), advice },
+      { subject: 'pipeline "Main"', activity: at, reason: expect.stringContaining(reason), advice },
+    ]);
+    expect(result.triggersLeftOut).toMatchObject([{ subject: 'trigger "Nightly"' }]);
+    expect(Object.keys(result.written)).toEqual(['Fine.yml']);
+  },
+);
+
+test('pipelines that call each other are left out', async () => {
+  const { files, pipelinesLeftOut } = await imported({
+    ...main(call('Other')),
+    'pipeline/Other': { activities: [call('Main')] },
+  });
+  expect([files.length, pipelinesLeftOut.length]).toEqual([0, 2]);
+});
+
+describe('no secret reaches a file or a message', () => {
+  const SECRET = 'hunter2hunter2';
+  const service = (type: string, typeProperties: object) => ({
+    ...main(copy()),
+    'linkedService/Lake': { type, typeProperties },
+  });
+  const withParameter = (type: string, defaultValue?: unknown) => ({
+    'pipeline/Main': { ...FINE, parameters: { p: { type, defaultValue } } },
+  });
+  const web = (settings: object) =>
+    main(activity('Tell', 'WebActivity', { method: 'GET', url: 'https://example.com/', ...settings }));
+  const secure = { type: 'SecureString', value: SECRET };
+
+  test.each<[string, Export]>([
+    ['an account key', service('AzureBlobStorage', { connectionString: `AccountName=a;AccountKey=${SECRET}` })],
+    ['a SAS', service('AzureBlobStorage', { sasUri: `https://example.com/?sv=1&sig=${SECRET}` })],
+    ['an encrypted credential', service('AzureBlobFS', { encryptedCredential: SECRET })],
+    ['a password', service('FileServer', { password: secure })],
+    ['a secure default', withParameter('securestring', SECRET)],
+    ['a wrapped secure default', withParameter('SecureString', secure)],
+    ['a key in a plain default', withParameter('string', `AccountName=a;AccountKey=${SECRET}`)],
+    [
+      "a trigger's secure value",
+      { ...withParameter('securestring'), 'trigger/Nightly': trigger('Main', { p: SECRET }) },
+    ],
+  ])('%s becomes a secret to create', async (_, objects) => {
+    const result = await imported(objects);
+    expect(result.files).toContain('Main.yml');
+    expect(result.secrets.size).toBe(1);
+    expect(JSON.stringify([result, [...result.secrets]])).not.toContain(SECRET);
+  });
+
+  test.each([
+    { url: `https://example.com/run?sv=1&sig=${SECRET}` },
+    { headers: { Authorization: `Bearer ${SECRET}` } },
+    { headers: { 'x-api-key': SECRET } },
+    { method: 'POST', body: { password: SECRET } },
+    { authentication: { type: 'Basic', username: 'a', password: secure } },
+  ])('a web call with %j', async (settings) => {
+    const result = await imported(web(settings));
+    expect(JSON.stringify([result, [...result.secrets]])).not.toContain(SECRET);
+  });
+});
+
+test('every name gets a file of its own inside the output folder', async () => {
+  const names = ['../up', '..\\up', '../../up', '/up', 'C:up', '..', 'a/b', 'a:b', 'NUL'];
+  const objects = names.flatMap((name, index) => [
+    [`pipeline/${index}`, JSON.stringify({ name, properties: FINE })],
+    [`trigger/${index}`, JSON.stringify({ name, properties: trigger(name) })],
+  ]);
+  const { root } = await imported(Object.fromEntries(objects));
+  const paths = Object.keys(await readFiles(root)).filter((path) => !path.startsWith('factory/'));
+  expect(paths).toEqual(objects.map(() => expect.stringMatching(/^deep\/out\/(workflows\/)?(?!NUL)\w[\w.]*\.yml$/)));
+});
+
+describe('the command', () => {
+  const IMPORT = ['import', '.', '--out', 'out'];
+
+  test('exits 1 and says what it left out', async () => {
+    const workspace = await newWorkspace(exportFiles({ ...main(NOTEBOOK), 'pipeline/Fine': FINE }));
+    expect(await workspace.cli(IMPORT)).toMatchObject({
+      code: 1,
+      stdout: expect.stringMatching(/"Main".*"Train"\n.*DatabricksNotebook/),
+    });
+    expect(await workspace.cli(['validate', 'out/Fine.yml'])).toMatchObject({ code: 0 });
+  });
+
+  test('exits 2 for a folder that is no export', async () => {
+    expect(await (await newWorkspace()).cli(IMPORT)).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('pipeline/'),
+    });
+  });
+
+  test('writes the same bytes again, and replaces an edit only with --force', async () => {
+    const workspace = await newWorkspace(exportFiles({ ...main(copy()), 'trigger/Nightly': trigger('Main') }));
+    const output = () => readFiles(workspace.root, 'out/');
+    await workspace.cli(IMPORT);
+    const first = await output();
+    expect(Object.keys(first)).toEqual(['out/Main.yml', 'out/workflows/Nightly.yml']);
+    expect(await workspace.cli(IMPORT, { env: { TZ: 'Asia/Tokyo' } })).toMatchObject({ code: 0 });
+
+    await writeFiles(workspace.root, { 'out/Main.yml': 'edited' });
+    expect(await workspace.cli(IMPORT)).toMatchObject({ code: 2, stderr: expect.stringContaining('--force') });
+    expect(await output()).toEqual({ ...first, 'out/Main.yml': 'edited' });
+
+    expect(await workspace.cli([...IMPORT, '--force'])).toMatchObject({ code: 0 });
+    expect(await output()).toEqual(first);
+  });
+});
