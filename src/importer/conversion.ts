@@ -31,7 +31,6 @@ export interface Parameter extends ImportedParameter {
 
 export interface Converted extends ImportedPipeline {
   readonly parameters: readonly Parameter[];
-  readonly handedOver: ReadonlySet<string>;
   readonly text: string;
 }
 

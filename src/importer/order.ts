@@ -90,7 +90,7 @@ function* outcomesOf(
   failures = sorted.length > EVERY_OUTCOME_UP_TO ? 2 : Infinity,
 ): Generator<Statuses> {
   const activity = sorted[index];
-  if (!activity) return yield statuses;
+  if (!activity) return yield new Map(statuses);
   const runs = [...activity.after].every(([parent, on]) => {
     const status = statuses.get(parent) ?? 'Skipped';
     return on.includes(status) || (status !== 'Skipped' && on.includes('Completed'));

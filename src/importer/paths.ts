@@ -18,6 +18,11 @@ export function joined(...folders: Pieces[]): Pieces {
 /** Without a file, a folder. */
 export function pathOf(folder: Pieces, file: Pieces, conversion: Conversion): string {
   const own = isUntidy(folder, conversion) ? tidied(folder, conversion) : folder;
+  if (
+    file.length > 0 &&
+    file.every((piece) => typeof piece !== 'string' && conversion.parameterIn(piece)?.default === '')
+  )
+    conversion.notes.push('A blank file name fails this step, where Data Factory would take the whole folder.');
   if (file.length > 0) return printPieces(joined(own, file));
   if (own.length === 0)
     refuse('A dataset names neither a container nor a folder.', 'Give it one in Data Factory and import again.');

@@ -18,6 +18,8 @@ export interface ImportedPipeline {
   readonly parameters: readonly ImportedParameter[];
   /** The variables that hold its connections, those of its child pipelines included. Each is a secret of that name. */
   readonly variables: readonly string[];
+  /** The parameters whose place a connection has taken. */
+  readonly handedOver: ReadonlySet<string>;
 }
 
 /** Something that was not converted. */

@@ -94,12 +94,8 @@ describe('selecting and naming files', () => {
     expect(Object.keys(await storage.dump('out/'))).toEqual(expected.map((path) => `out/${path}`).sort());
   });
 
-  test.each([
-    ['blank values', { folder: '', file: '' }],
-    ['no values', {}],
-    ["a pipeline's blank default for the folder", { folder: dynamic('@pipeline().parameters.blank'), file: 'a' }],
-    ["a pipeline's blank default for the file", { folder: '', file: dynamic('@pipeline().parameters.blank') }],
-  ])('a dataset with parameters takes %s', async (_, values) => {
+  const BLANK = dynamic('@pipeline().parameters.blank');
+  const copyWith = (values: object) => {
     const location = {
       container: 'in',
       folderPath: dynamic('@dataset().folder'),
@@ -115,8 +111,21 @@ describe('selecting and naming files', () => {
         parameters: { folder: { type: 'string' }, file: { type: 'string' } },
       },
     };
-    const { storage } = await importAndRun(factory, { 'in/a': '1' });
-    expect(await storage.dump('out/')).toEqual({ 'out/a': '1' });
+    return importAndRun(factory, { 'in/a': '1' });
+  };
+
+  test.each([
+    ['blank values', { folder: '', file: '' }],
+    ['no values', {}],
+    ["a pipeline's blank default for the folder", { folder: BLANK, file: 'a' }],
+  ])('a dataset with parameters takes %s', async (_, values) => {
+    expect(await (await copyWith(values)).storage.dump('out/')).toEqual({ 'out/a': '1' });
+  });
+
+  test('a file name that is blank only at run time fails, and a comment says so', async () => {
+    const { text, report } = await copyWith({ folder: '', file: BLANK });
+    expect(text).toContain('# A blank file name fails this step');
+    expect(report.status).toBe('Failed');
   });
 
   test.each([

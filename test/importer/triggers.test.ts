@@ -24,7 +24,13 @@ const every = (interval: number, frequency: string, more = {}) => ({
 });
 
 async function convert(more: object, parameters: ImportedParameter[] = [], name = 'Nightly') {
-  const pipeline: ImportedPipeline = { name: 'Load', file: 'Load.yml', parameters, variables: ['LAKE'] };
+  const pipeline: ImportedPipeline = {
+    name: 'Load',
+    file: 'Load.yml',
+    parameters,
+    variables: ['LAKE'],
+    handedOver: new Set(['account']),
+  };
   const json = {
     type: 'ScheduleTrigger',
     runtimeState: 'Started',
@@ -108,6 +114,8 @@ test.each<[object, string, ImportedParameter[]?]>([
   [{}, '"day" has no default', [parameter('day', { default: undefined })]],
   [{ pipelines: [starts('Load', { day: '@trigger().scheduledTime' })] }, 'an expression', [parameter('day')]],
   [{ pipelines: [starts('Load', { day: 'AccountName=a;AccountKey=aHVudGVyMg==' })] }, 'a secret', [parameter('day')]],
+  [{ pipelines: [starts('Load', { password: 'hunter2' })] }, 'a secret', [parameter('password')]],
+  [{ pipelines: [starts('Load', { account: 'other' })] }, 'a connection'],
   [{ pipelines: [starts('Load', { day: '' })] }, 'blank', [parameter('day')]],
 ])('%j is left out: %s', async (trigger, reason, parameters = []) => {
   expect(await convert(trigger, parameters)).toMatchObject({ text: '', reasons: [expect.stringContaining(reason)] });
@@ -143,6 +151,15 @@ test("a stopped trigger's schedule waits in a comment", async () => {
   const { text, workflow } = await convert({ runtimeState: 'Stopped' });
   expect(workflow.on).toEqual({ workflow_dispatch: null });
   expect(parse(text.replace(/# (?=schedule| )/g, '')).on.schedule).toEqual([{ cron: '20 9 * * *' }]);
+});
+
+test('one secret cannot stand for two values', async () => {
+  const { workflow, reasons } = await convert(
+    { pipelines: ['a', 'a', 'b'].map((token) => starts('Load', { token })) },
+    PARAMETERS,
+  );
+  expect(Object.keys(workflow.jobs)).toHaveLength(2);
+  expect(reasons).toEqual([expect.stringContaining('LOAD_TOKEN')]);
 });
 
 test('each converted pipeline gets a job, and the others are listed', async () => {

@@ -22,6 +22,7 @@ export async function convertTriggers(
   pipelineFolder: string,
 ): Promise<ConvertedTriggers> {
   const converted: ConvertedTriggers = { workflows: [], leftOut: [] };
+  const claimed = new Map<string, string>();
   for (const trigger of triggers) {
     const { name, properties } = trigger;
     const attempt = <T>(convert: () => T[], advice: string, context = ''): T[] => {
@@ -38,7 +39,11 @@ export async function convertTriggers(
     const jobs = references(trigger).flatMap(({ pipelineReference, parameters }): Job[] => {
       const target = String(asMap(pipelineReference).referenceName ?? '');
       const read = (): Job[] => [
-        readJob(pipelines.get(target.toLowerCase()) ?? refuse('That pipeline was not converted.'), asMap(parameters)),
+        readJob(
+          pipelines.get(target.toLowerCase()) ?? refuse('That pipeline was not converted.'),
+          asMap(parameters),
+          claimed,
+        ),
       ];
       return attempt(read, JOB_ADVICE, `No job starts "${target}". `);
     });

@@ -3,7 +3,7 @@ import { findKey, isMap, type Value, type ValueMap } from '../../core/value.js';
 import { isDynamic, unwrapped } from '../fields.js';
 import { refuse } from '../refusal.js';
 import type { ImportedParameter, ImportedPipeline } from '../result.js';
-import { holdsSecret } from '../secrets.js';
+import { holdsSecret, isSecretName } from '../secrets.js';
 
 /** GitHub allows an expression 21,000 characters, and escapes need room. */
 const LONGEST_VALUES = 10_000;
@@ -15,11 +15,18 @@ export interface Job {
   readonly values: ReadonlyMap<string, string>;
 }
 
-export function readJob(pipeline: ImportedPipeline, given: ValueMap): Job {
+/** `claimed` has the value that earlier jobs expect in each repository secret, and gains this job's. */
+export function readJob(pipeline: ImportedPipeline, given: ValueMap, claimed: Map<string, string>): Job {
+  const address = [...pipeline.handedOver].find((name) => findKey(given, name) !== undefined);
+  if (address) refuse(`It sets "${address}", whose place a connection has taken.`);
   const values = new Map<string, string>();
-  for (const parameter of pipeline.parameters.filter(({ secret }) => !secret)) {
+  for (const parameter of pipeline.parameters) {
     const key = findKey(given, parameter.name);
-    const text = readValue(parameter, key === undefined ? null : (given[key] ?? null));
+    const value = unwrapped(key === undefined ? undefined : given[key]) ?? null;
+    if (holdsExpression(value))
+      refuse(`The value of "${parameter.name}" is an expression, which a workflow cannot evaluate.`);
+    if (parameter.secretName) claim(parameter.secretName, itemKey(value), claimed);
+    const text = parameter.secret ? undefined : readValue(parameter, value);
     if (text !== undefined) values.set(parameter.name, text);
   }
   if ([...values.values()].join('').length > LONGEST_VALUES)
@@ -27,15 +34,23 @@ export function readJob(pipeline: ImportedPipeline, given: ValueMap): Job {
   return { pipeline, values };
 }
 
+function claim(secretName: string, text: string, claimed: Map<string, string>): void {
+  if ((claimed.get(secretName) ?? text) !== text)
+    refuse(`Another job needs a different value in the secret ${secretName}.`);
+  claimed.set(secretName, text);
+}
+
 /** Undefined when the parameter's default applies. */
-function readValue({ name, default: fallback }: ImportedParameter, given: Value): string | undefined {
-  const value = unwrapped(given) ?? null;
+function readValue({ name, default: fallback }: ImportedParameter, value: Value): string | undefined {
   if (value === null) {
     return fallback === undefined ? refuse(`The parameter "${name}" has no default and is given no value.`) : undefined;
   }
-  if (holdsExpression(value)) refuse(`The value of "${name}" is an expression, which a workflow cannot evaluate.`);
   const text = typeof value === 'string' ? value.replace(/^@@|@@(?=\{)/g, '@') : itemKey(value);
-  if (holdsSecret(text) || (isMap(value) && /^(SecureString|AzureKeyVaultSecret)$/i.test(String(value.type)))) {
+  if (
+    holdsSecret(text) ||
+    (typeof value === 'string' && value !== '' && isSecretName(name)) ||
+    (isMap(value) && /^(SecureString|AzureKeyVaultSecret)$/i.test(String(value.type)))
+  ) {
     refuse(`The value of "${name}" looks like a secret, and the parameter is not a SecureString.`);
   }
   if (text.trim() !== '') return text;
