@@ -6,7 +6,7 @@ import { DEFAULT_RETRY_INTERVAL } from '../spec/schema.js';
 import { millisecondsIn } from '../steps/settings/types.js';
 import { Appended } from './appended.js';
 import { RunningStep, type Surroundings } from './context.js';
-import { RetryJournal } from './journal.js';
+import { RetryJournal } from './holding-journals.js';
 
 export interface Attempt {
   readonly output: Value;

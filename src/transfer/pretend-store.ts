@@ -1,0 +1,193 @@
+import { createHash, randomUUID } from 'node:crypto';
+import { PipelineError } from '../core/error.js';
+import { md5OfStream } from '../core/hash.js';
+import { folderOf } from '../stores/paths.js';
+import type { Content, FileEntry, ListOptions, Page, Store, WriteOptions } from '../stores/store.js';
+import { hashOf } from './proof.js';
+
+const MOST_BYTES_KEPT = 64 * 2 ** 20;
+
+interface PretendFile {
+  readonly entry: Omit<FileEntry, 'path'>;
+  read(signal: AbortSignal): AsyncIterable<Uint8Array>;
+  hash(signal: AbortSignal): Promise<string> | string | undefined;
+}
+
+/** What a dry run would have changed so far. */
+export interface Changes {
+  /** By the folder's address, then by the file's name. A deleted file is `undefined`. */
+  readonly folders: Map<string, Map<string, PretendFile | undefined>>;
+  bytesKept: number;
+}
+
+/** Changes nothing, but remembers what it would have changed, so that later steps decide as they really would. */
+export class PretendStore implements Store {
+  readonly remote: boolean;
+  readonly hash: Store['hash'];
+  readonly #real: Store;
+  readonly #changes: Changes;
+
+  constructor(real: Store, changes: Changes) {
+    this.remote = real.remote;
+    this.#real = real;
+    this.#changes = changes;
+    const hash = real.hash?.bind(real);
+    this.hash =
+      hash &&
+      (async (file, signal) => {
+        const pretended = this.#pretended(file);
+        return pretended ? ((await pretended.hash(signal)) ?? md5OfStream(pretended.read(signal))) : hash(file, signal);
+      });
+  }
+
+  address(path: string): string {
+    return this.#real.address(path);
+  }
+
+  nameProblem(path: string): string | undefined {
+    return this.#real.nameProblem(path);
+  }
+
+  checkWritable(path: string, within: string): void {
+    this.#real.checkWritable?.(path, within);
+  }
+
+  async stat(path: string, signal: AbortSignal): Promise<FileEntry | undefined> {
+    if (!this.#isChanged(path)) return this.#real.stat(path, signal);
+    const file = this.#pretended({ path });
+    return file && { ...file.entry, path };
+  }
+
+  async hasFolder(folder: string, signal: AbortSignal): Promise<boolean> {
+    return this.#writtenBelow(folder).length > 0 || this.#real.hasFolder(folder, signal);
+  }
+
+  async *list(folder: string, options: ListOptions): AsyncGenerator<Page> {
+    const listed = new Set<string>();
+    const written = this.#writtenBelow(folder);
+    const paths = new Set(written.map(({ path }) => path));
+    for await (const { files, folders } of this.#real.list(folder, options)) {
+      for (const inner of folders) listed.add(inner);
+      yield {
+        files: files.filter(({ path }) => !paths.has(path) && (!this.#isChanged(path) || this.#pretended({ path }))),
+        folders,
+      };
+    }
+    const isDirect = ({ path }: FileEntry): boolean => options.recursive || folderOf(path) === folder;
+    const inner = written
+      .filter((file) => !isDirect(file))
+      .map(({ path }) => path.slice(0, path.indexOf('/', folder.length) + 1));
+    yield { files: written.filter(isDirect), folders: [...new Set(inner)].filter((path) => !listed.has(path)) };
+  }
+
+  read(file: FileEntry, signal: AbortSignal): AsyncIterable<Uint8Array> {
+    return this.#pretended(file)?.read(signal) ?? this.#real.read(file, signal);
+  }
+
+  /** Reads the content to its end, because a fault in it would fail the real write. */
+  async write(path: string, content: Content, options: WriteOptions): Promise<void> {
+    await this.#checkRoom(path, options);
+    const hash = createHash('md5');
+    const kept: Uint8Array[] = [];
+    let size = 0;
+    let whole = true;
+    for await (const chunk of content) {
+      hash.update(chunk);
+      size += chunk.length;
+      whole &&= this.#changes.bytesKept + chunk.length <= MOST_BYTES_KEPT;
+      if (!whole) continue;
+      kept.push(chunk);
+      this.#changes.bytesKept += chunk.length;
+    }
+    const md5 = hash.digest('base64');
+    this.#remember(path, { size, md5 }, options, {
+      hash: () => md5,
+      async *read() {
+        if (!whole)
+          throw new PipelineError(
+            'limit',
+            `A dry run keeps only ${MOST_BYTES_KEPT / 2 ** 20} MiB of the files that it would have made, so it cannot read this one back.`,
+          );
+        yield* kept;
+      },
+    });
+  }
+
+  async copyFrom(source: Store, file: FileEntry, path: string, options: WriteOptions): Promise<boolean> {
+    await this.#checkRoom(path, options);
+    // The real source outlives a pretended move.
+    const [store, pretended] = source instanceof PretendStore ? [source.#real, source.#pretended(file)] : [source];
+    // An upload leaves its hash on the blob.
+    const md5 = file.md5 ?? (this.remote ? await source.hash?.(file, options.signal) : undefined);
+    this.#remember(
+      path,
+      { size: file.size, md5 },
+      options,
+      pretended ?? { read: (signal) => store.read(file, signal), hash: (signal) => hashOf({ store, file }, signal) },
+    );
+    return true;
+  }
+
+  async delete({ path }: FileEntry): Promise<void> {
+    this.#change(path, undefined);
+  }
+
+  /** On a disk, a file and a folder cannot share a name. */
+  async #checkRoom(path: string, { within, signal }: WriteOptions): Promise<void> {
+    this.checkWritable(path, within);
+    if (this.remote) return;
+    const isWrittenInto = (folder: string): boolean => this.#changes.folders.has(this.address(folder));
+    for (let folder = folderOf(path); folder !== '' && !isWrittenInto(folder); folder = folderOf(folder.slice(0, -1))) {
+      if (await this.#real.hasFolder(folder, signal)) break;
+      if (await this.stat(folder.slice(0, -1), signal)) {
+        throw new PipelineError('failed', 'A file has the name of one of the folders in this path.');
+      }
+    }
+    if (await this.stat(path, signal)) return;
+    if (isWrittenInto(`${path}/`) || (await this.#real.hasFolder(`${path}/`, signal))) {
+      throw new PipelineError('failed', 'A folder has this name.');
+    }
+  }
+
+  #remember(
+    path: string,
+    { size, md5 }: Pick<FileEntry, 'size' | 'md5'>,
+    { labels, origin }: WriteOptions,
+    { read, hash }: Pick<PretendFile, 'read' | 'hash'>,
+  ): void {
+    const entry = {
+      size,
+      md5,
+      origin,
+      labels: this.remote ? labels : undefined,
+      version: randomUUID(),
+      modified: Date.now(),
+    };
+    this.#change(path, { entry, read, hash });
+  }
+
+  #change(path: string, file: PretendFile | undefined): void {
+    const address = this.address(folderOf(path));
+    const folder = this.#changes.folders.get(address) ?? new Map<string, PretendFile | undefined>();
+    this.#changes.folders.set(address, folder.set(path.slice(folderOf(path).length), file));
+  }
+
+  #isChanged(path: string): boolean {
+    return this.#changes.folders.get(this.address(folderOf(path)))?.has(path.slice(folderOf(path).length)) ?? false;
+  }
+
+  #pretended({ path }: Pick<FileEntry, 'path'>): PretendFile | undefined {
+    return this.#changes.folders.get(this.address(folderOf(path)))?.get(path.slice(folderOf(path).length));
+  }
+
+  #writtenBelow(folder: string): FileEntry[] {
+    const top = this.address(folder);
+    return [...this.#changes.folders]
+      .filter(([address]) => address.startsWith(top))
+      .flatMap(([address, files]) =>
+        [...files].flatMap(([name, file]) =>
+          file ? { ...file.entry, path: folder + address.slice(top.length) + name } : [],
+        ),
+      );
+  }
+}
