@@ -10,8 +10,9 @@ import type { Transfers } from '../transfer/state.js';
 import type { Appended } from './appended.js';
 import { childFacts } from './facts.js';
 import { Frame } from './frame.js';
+import { PassJournal } from './holding-journals.js';
 import { enterPipeline } from './invocation.js';
-import { type Journal, PassJournal, SILENT_JOURNAL } from './journal.js';
+import type { Journal } from './journal.js';
 import { type Appends, Variables } from './variables.js';
 
 /** What is the same throughout a run. */

@@ -38,7 +38,7 @@ export function enterPipeline(
   return frame;
 }
 
-export function addSecrets(value: Value, redactor: Redactor): void {
+function addSecrets(value: Value, redactor: Redactor): void {
   if (isList(value) || isMap(value)) for (const part of Object.values(value)) addSecrets(part, redactor);
   else if (value !== null && typeof value !== 'boolean') redactor.add(String(value));
 }

@@ -4,4 +4,3 @@ export { FUNCTIONS } from './functions/table.js';
 export { inspectTemplate, type Reference } from './inspect.js';
 export { loadFunctions } from './load.js';
 export { parseTemplate } from './template.js';
-export { toText } from './text.js';

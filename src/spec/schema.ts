@@ -13,7 +13,7 @@ export const CONDITIONS = ['Succeeded', 'Failed', 'Skipped', 'Completed'] as con
 
 const condition = choice(CONDITIONS);
 
-export const dependsOn = z.union([z.array(name), z.record(z.string(), z.union([z.array(condition), condition])), name]);
+const dependsOn = z.union([z.array(name), z.record(z.string(), z.union([z.array(condition), condition])), name]);
 
 /** What any step may have beside its kind. */
 export const stepOptions = keys({

@@ -3,7 +3,7 @@ import type { PipelineError } from '../../core/error.js';
 import { badData, type Cell } from '../table.js';
 import type { CsvSettings } from './settings.js';
 
-export const LINE_BREAK = /\r\n|\n|\r/g;
+const LINE_BREAK = /\r\n|\n|\r/g;
 
 const QUOTE_ADVICE = 'Within quotes a quote is written twice. For other rules, set "escape" or "quote" under "csv".';
 const CAUSES: Record<string, string> = {

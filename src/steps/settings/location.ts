@@ -80,7 +80,7 @@ interface Context {
 }
 
 /** A location's keys over its dataset's, each evaluated where it was written. */
-export class LocationReader {
+class LocationReader {
   readonly #own: Location;
   readonly #dataset: Dataset | undefined;
   readonly #scope: Scope;
