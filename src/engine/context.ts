@@ -12,7 +12,7 @@ import { childFacts } from './facts.js';
 import { Frame } from './frame.js';
 import { PassJournal } from './holding-journals.js';
 import { enterPipeline } from './invocation.js';
-import type { Journal } from './journal.js';
+import { type Journal, SILENT_JOURNAL } from './journal.js';
 import { type Appends, Variables } from './variables.js';
 
 /** What is the same throughout a run. */
