@@ -1,17 +1,29 @@
 import { Redactor } from '../core/redactor.js';
+import type { LogOutput } from '../report/log.js';
 import type { Host } from '../report/reported-run.js';
+import { rerunAdvice, stepTable } from './closing.js';
 
 export interface ReportFlags {
   readonly report?: string;
   readonly summary?: string;
 }
 
-export function terminalHost({ report, summary }: ReportFlags): Omit<Host, 'pipelineFile'> {
+export async function terminalHost({ report, summary }: ReportFlags): Promise<Omit<Host, 'pipelineFile'>> {
+  const output = await terminalOutput();
+  output.closing = (ended) => ({ before: stepTable(ended), after: rerunAdvice(ended) });
   return {
     report: report ? { place: '--report', path: report } : undefined,
     summary: summary ? { place: '--summary', path: summary } : undefined,
     redactor: new Redactor(),
-    // The console ignores a closed pipe, so `| head` cannot stop a run halfway.
-    output: { info: console.info, error: (line) => console.error(line) },
+    output,
   };
+}
+
+async function terminalOutput(): Promise<LogOutput> {
+  if (process.stdout.isTTY && process.env.TERM !== 'dumb') {
+    const { LiveOutput } = await import('./live-output.js');
+    return new LiveOutput(process);
+  }
+  // The console ignores a closed pipe, so `| head` cannot stop a run halfway.
+  return { info: console.info, error: (line) => console.error(line) };
 }

@@ -32,7 +32,17 @@ function defineProgram(): Command {
     .exitOverride()
     .configureOutput({ outputError: (message, write) => write(withoutValues(message)) })
     .showHelpAfterError('Add --help to see the usage.')
+    .addHelpText('after', examples('init', 'run pipelines/store-sales.yml --storage ./data', 'run --help'))
     .addHelpText('afterAll', EXIT_CODE_HELP);
+
+  program
+    .command('init')
+    .description('write a starter pipeline and workflow; replaces nothing')
+    .addHelpText('after', examples('init'))
+    .action(async () => {
+      const { initCommand } = await import('./init.js');
+      process.exitCode = initCommand();
+    });
 
   program
     .command('run')
@@ -46,6 +56,15 @@ function defineProgram(): Command {
     .option('--shard <k/n>', 'take share K of N of the step that has "shard: true"', collect)
     .option('--report <file>', 'write the JSON report to this file')
     .option('--summary <file>', 'write the Markdown summary to this file')
+    .addHelpText(
+      'after',
+      examples(
+        'run pipeline.yml --storage ./data',
+        'run pipeline.yml --storage ./data --files a.csv,b.csv',
+        'run pipeline.yml --storage "$CONNECTION_STRING" --dry-run',
+        'run pipeline.yml --param day=2026-01-31 --report run.json',
+      ),
+    )
     .action(async (file: string, flags: RunFlags) => {
       const { runCommand } = await import('./run.js');
       process.exitCode = await runCommand(file, flags);
@@ -56,6 +75,7 @@ function defineProgram(): Command {
     .description('check pipelines without running them')
     .argument('<file...>', 'the pipeline files')
     .option('--connection <name[=value]>', 'a connection that only the command line gives (repeatable)', collect)
+    .addHelpText('after', examples('validate pipelines/*.yml', 'validate pipeline.yml --connection warehouse'))
     .action(async (files: string[], flags: ValidateFlags) => {
       const { validateCommand } = await import('./validate.js');
       process.exitCode = await validateCommand(files, flags);
@@ -66,6 +86,13 @@ function defineProgram(): Command {
     .description('print the value of an expression as JSON')
     .argument('<expression>', 'as in a pipeline file: @expression, or text with @{expression}')
     .option('--param <name=json>', 'a value for pipeline().parameters (repeatable)', collect)
+    .addHelpText(
+      'after',
+      examples(
+        `eval "@formatDateTime(utcNow(), 'yyyy/MM/dd')"`,
+        "eval '@add(pipeline().parameters.n, 1)' --param n=41",
+      ),
+    )
     .action(async (expression: string, flags: EvalFlags) => {
       const { evalCommand } = await import('./eval.js');
       process.exitCode = await evalCommand(expression, flags);
@@ -77,6 +104,7 @@ function defineProgram(): Command {
     .argument('<folder>', 'the folder that holds pipeline/, dataset/ and linkedService/')
     .requiredOption('--out <folder>', 'where to write the files')
     .option('--force', 'replace files that exist and differ')
+    .addHelpText('after', examples('import ./factory --out pipelines'))
     .action(async (folder: string, flags: ImportFlags) => {
       const { importCommand } = await import('./import.js');
       process.exitCode = await importCommand(folder, flags);
@@ -88,12 +116,17 @@ function defineProgram(): Command {
     .argument('<file...>', 'the report of each shard')
     .option('--report <file>', 'write the merged JSON report to this file')
     .option('--summary <file>', 'write the Markdown summary to this file')
+    .addHelpText('after', examples('merge-reports shard-*.json --report run.json --summary run.md'))
     .action(async (files: string[], flags: ReportFlags) => {
       const { mergeReportsCommand } = await import('./merge-reports.js');
       process.exitCode = await mergeReportsCommand(files, flags);
     });
 
   return program;
+}
+
+function examples(...commands: readonly string[]): string {
+  return ['\nExamples:', ...commands.map((command) => `  freshmart-copy ${command}`)].join('\n');
 }
 
 function collect(value: string, earlier: readonly string[] = []): string[] {

@@ -16,7 +16,7 @@ export interface RunFlags extends ReportFlags {
 
 /** Returns the exit code. */
 export async function runCommand(file: string, flags: RunFlags): Promise<number> {
-  const host = terminalHost(flags);
+  const host = await terminalHost(flags);
   const { report } = await reportedRun({ ...host, pipelineFile: file }, (wiring) =>
     runPipeline({
       file,

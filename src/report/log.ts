@@ -2,19 +2,27 @@ import { formatDiagnostic, type Position } from '../core/error.js';
 import type { FileResult, RunEvent, StepEnded } from '../core/events.js';
 import { counted } from '../core/words.js';
 import { logLine } from './escape.js';
+import { RunProgress } from './progress.js';
 import type { Report } from './report.js';
 import { describeSize, describeTotals, describeVerdict, formatDuration, statusWord, wasHandled } from './wording.js';
 
 const FILES_LISTED = 100;
 const MOST_FAILURES = 100;
 const MOST_PER_CAUSE = 5;
+const BAR_EVERY_MS = 100;
 const PROGRESS_EVERY_MS = 5000;
+/** After the first minute, only one in this many progress lines is printed. */
+const LINES_PER_MINUTE = 60_000 / PROGRESS_EVERY_MS;
 
 /** Where a host shows lines. They arrive escaped, without a line ending. */
 export interface LogOutput {
   info(line: string): void;
   /** `position` is where in a pipeline file the line points. */
   error(line: string, position?: Position): void;
+  /** A live display in place of progress lines. Without `progress`, it is taken down. */
+  showProgress?(progress?: RunProgress): void;
+  /** The host's own lines on either side of the verdict. */
+  closing?(report: Report): { readonly before: readonly string[]; readonly after: readonly string[] };
 }
 
 /** Turns a run's events into a log that stays short however many files there are. */
@@ -24,26 +32,28 @@ export class RunLog {
   readonly #stepFailures = new FailureQuota();
   readonly #stepErrorsShown = new Set<string>();
   #dryRun = false;
-  #found = 0;
   #ended = 0;
-  #failed = 0;
-  #lastProgressAt = performance.now();
+  #progress: RunProgress | undefined;
+  #timer: NodeJS.Timeout | undefined;
 
   constructor(output: LogOutput) {
     this.#output = output;
   }
 
   record(event: RunEvent): void {
+    this.#progress?.record(event);
     if (event.type === 'fileEnded') this.#fileEnded(event.file);
-    else if (event.type === 'filesFound') this.#found += event.files;
     else if (event.type === 'stepEnded') this.#stepEnded(event);
     else if (event.type === 'runStarted') {
       this.#dryRun = event.dryRun;
       this.#info(`Running ${event.pipeline}${event.dryRun ? ' as a DRY RUN' : ''}`);
+      this.#startProgress();
     }
   }
 
   close(report: Report): void {
+    clearInterval(this.#timer);
+    this.#output.showProgress?.();
     if (report.diagnostics) {
       for (const diagnostic of report.diagnostics) this.#error(formatDiagnostic(diagnostic), diagnostic.place);
       return;
@@ -52,23 +62,34 @@ export class RunLog {
     if (hidden > 0) this.#info(`${counted(hidden, 'more failure')} not shown here.`);
     const { error } = report;
     if (error !== undefined && ![...this.#stepErrorsShown].some((shown) => error.endsWith(shown))) this.#error(error);
-    this.#info(`${report.pipeline} ${describeVerdict(report)}: ${describeTotals(report)}.`);
+    const { before = [], after = [] } = this.#output.closing?.(report) ?? {};
+    const verdict = `${report.pipeline} ${describeVerdict(report)}: ${describeTotals(report)}.`;
+    for (const line of [...before, verdict, ...after]) this.#info(line);
+  }
+
+  #startProgress(): void {
+    const progress = new RunProgress();
+    const output = this.#output;
+    let ticks = 0;
+    const printLine = (): void => {
+      if (++ticks < LINES_PER_MINUTE || ticks % LINES_PER_MINUTE === 0)
+        this.#info(`Progress: ${progress.phrases().join(', ')}.`);
+    };
+    this.#progress = progress;
+    this.#timer = output.showProgress
+      ? setInterval(() => output.showProgress?.(progress), BAR_EVERY_MS)
+      : setInterval(printLine, PROGRESS_EVERY_MS);
+    this.#timer.unref();
   }
 
   #fileEnded(file: FileResult): void {
     const failed = file.status === 'failed';
-    if (failed) this.#failed++;
     if (++this.#ended <= FILES_LISTED) {
       this.#info(describeFile(file, this.#dryRun));
       return;
     }
     if (this.#ended === FILES_LISTED + 1) this.#info(`After ${FILES_LISTED} files, only progress and failures follow.`);
     if (failed && this.#fileFailures.admits(file.error ?? '')) this.#info(describeFile(file, this.#dryRun));
-    const now = performance.now();
-    if (now - this.#lastProgressAt < PROGRESS_EVERY_MS) return;
-    this.#lastProgressAt = now;
-    const found = Math.max(this.#found, this.#ended);
-    this.#info(`Progress: ${this.#ended} of ${found} files found so far, ${this.#failed} failed.`);
   }
 
   #stepEnded({ step, status, error, echo }: StepEnded): void {

@@ -15,7 +15,7 @@ function logOf(events, beforeEach = () => {}) {
 }
 
 afterEach(() => {
-  jest.restoreAllMocks();
+  jest.useRealTimers();
 });
 
 test('a small run shows each file, each error once, and its totals', () => {
@@ -40,14 +40,21 @@ test('a small run shows each file, each error once, and its totals', () => {
 });
 
 test('after 100 files there is only a progress line every five seconds', () => {
-  let now = 0;
-  jest.spyOn(performance, 'now').mockImplementation(() => now);
-  const lines = logOf([started(), { type: 'filesFound', files: 1200 }, ...files(1200), ended()], () => (now += 10));
-  expect(lines.slice(101, -1)).toEqual([
+  jest.useFakeTimers();
+  const events = [started(), { type: 'filesFound', files: 1200 }, ...files(1200), ended()];
+  expect(logOf(events, () => jest.advanceTimersByTime(10)).slice(101, -1)).toEqual([
     'After 100 files, only progress and failures follow.',
-    'Progress: 498 of 1200 files found so far, 0 failed.',
-    'Progress: 998 of 1200 files found so far, 0 failed.',
+    'Progress: 498/1200 files, 5.0 s elapsed, ~7.0 s left, 194.5 KiB, 38.9 KiB/s.',
+    'Progress: 998/1200 files, 10.0 s elapsed, ~2.0 s left, 389.8 KiB, 39.0 KiB/s.',
   ]);
+});
+
+test('progress lines go on through a wait, thin out after a minute, and stop with the run', () => {
+  jest.useFakeTimers();
+  const lines = logOf([started(), ended()], () => jest.advanceTimersByTime(180_000));
+  expect(lines[1]).toBe('Progress: 5.0 s elapsed.');
+  expect(lines.slice(12, -1)).toEqual([1, 2, 3].map((minutes) => `Progress: ${minutes} min 0 s elapsed.`));
+  expect(jest.getTimerCount()).toBe(0);
 });
 
 test('a repeated cause does not hide a new one', () => {
