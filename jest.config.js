@@ -5,5 +5,7 @@ export default {
   moduleNameMapper: { '^(\\.{1,2}/.*)\\.js$': '$1' },
   globalSetup: './test/support/global-setup.js',
   globalTeardown: './test/support/global-teardown.js',
+  // Tests spend much of their time waiting on other processes, so no core is held back.
+  maxWorkers: '100%',
   testTimeout: 60_000,
 };
