@@ -4,8 +4,11 @@ const SHORT_ESCAPES: Readonly<Record<string, string>> = { '\n': '\\n', '\r': '\\
 
 /** Too short to hold every run of backticks up to 80, the longest fence that GitHub accepts. */
 const LONGEST_CODE = 2000;
+const LONGEST_LABEL = 80;
+/** Mermaid finds a `direction` statement even between quotes. */
+const MERMAID_SYNTAX = /[^\p{L}\p{M}\p{N} ]|(?<=direction) /gu;
 
-function oneLine(text: string): string {
+export function oneLine(text: string): string {
   return text.replace(
     INVISIBLE,
     (character) => SHORT_ESCAPES[character] ?? `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
@@ -35,4 +38,11 @@ function codeSpan(text: string): string {
   while (runs.has(fence)) fence += '`';
   const padding = /^[` ]|[` ]$/.test(text) && /[^ ]/.test(text) ? ' ' : '';
   return `${fence}${padding}${text}${padding}${fence}`;
+}
+
+/** Text for a quoted Mermaid label, with all punctuation as character codes. */
+export function mermaidText(text: string): string {
+  const characters = [...oneLine(text)];
+  const label = characters.slice(0, LONGEST_LABEL).join('') + (characters.length > LONGEST_LABEL ? '…' : '');
+  return label.replace(MERMAID_SYNTAX, (character) => `#${character.codePointAt(0)};`);
 }

@@ -8,16 +8,21 @@ export interface Table<Row> {
   readonly cells: (row: Row) => readonly string[];
   /** Orders the rows that fit. */
   readonly compare?: (a: Row, b: Row) => number;
+  /** However long it is. */
+  readonly staysOpen?: boolean;
 }
 
-const NOTE_BYTES = 200;
+/** For the fold and the note on rows left out. */
+const FRAME_BYTES = 300;
+const MOST_UNFOLDED_ROWS = 20;
 
 /** A titled table of at most `mostBytes` that says how many rows it left out, or nothing when it has no rows. */
 export function markdownTable<Row>(table: Table<Row>, mostBytes: number): string {
   const { title, columns, rows, rowCount, cells, compare } = table;
   if (rowCount === 0) return '';
-  const head = `\n### ${title}\n\n${tableLine(columns)}${tableLine(columns.map(() => '---'))}`;
-  let room = mostBytes - Buffer.byteLength(head) - NOTE_BYTES;
+  const heading = `\n### ${title}\n\n`;
+  const head = tableLine(columns) + tableLine(columns.map(() => '---'));
+  let room = mostBytes - Buffer.byteLength(heading + head) - FRAME_BYTES;
   const shown: { row: Row; line: string }[] = [];
   for (const row of rows) {
     const line = tableLine(cells(row));
@@ -26,10 +31,18 @@ export function markdownTable<Row>(table: Table<Row>, mostBytes: number): string
     shown.push({ row, line });
   }
   if (compare) shown.sort((a, b) => compare(a.row, b.row));
-  const body = head + shown.map(({ line }) => line).join('');
-  if (shown.length === rowCount) return body;
-  const omitted = `${rowCount - shown.length} of ${rowCount} rows left out`;
-  return `${body}\n**${omitted}** to fit GitHub's size limit. The JSON report has them all.\n`;
+  const lines = head + shown.map(({ line }) => line).join('');
+  const folds = shown.length > MOST_UNFOLDED_ROWS && !table.staysOpen;
+  const body = heading + (folds ? folded(`Show ${shown.length} rows`, lines) : lines);
+  return shown.length === rowCount ? body : body + leftOut(`${rowCount - shown.length} of ${rowCount} rows`);
+}
+
+export function folded(label: string, markdown: string): string {
+  return `<details><summary>${label}</summary>\n\n${markdown}\n</details>\n`;
+}
+
+function leftOut(what: string): string {
+  return `\n**${what} left out** to fit GitHub's size limit. The JSON report has them all.\n`;
 }
 
 function tableLine(cells: readonly string[]): string {

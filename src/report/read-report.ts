@@ -33,6 +33,8 @@ const headSchema = z.object({
       name: z.string(),
       kind: z.string(),
       parent: z.string().optional(),
+      inside: z.object({ step: z.int(), branch: z.string() }).optional(),
+      after: z.array(z.object({ step: z.int(), on: z.array(z.string()) })),
       position: z.object({ file: z.string(), line: z.int(), column: z.int() }),
       status: stepStatus,
       counts: z.record(stepStatus, z.int()),

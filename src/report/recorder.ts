@@ -70,12 +70,24 @@ export class Recorder {
     };
   }
 
-  #addSteps(outlines: readonly StepOutline[], parent?: string): void {
-    for (const outline of outlines) {
+  #addSteps(outlines: readonly StepOutline[], within?: Pick<StepReport, 'parent' | 'inside'>): void {
+    // A child pipeline that two steps call is listed once, under the first.
+    if (outlines.some((outline) => this.#steps.has(outline))) return;
+    const siblings = outlines.map((outline) => {
       const { name, kind, position } = outline;
       const counts = { Succeeded: 0, Failed: 0, Cancelled: 0, Skipped: 0 };
-      this.#steps.set(outline, { name, kind, parent, position, status: 'Skipped', counts, durationMs: 0 });
-      for (const branch of outline.branches) this.#addSteps(branch.steps, name);
+      const step: StepReport = { name, kind, ...within, after: [], position, status: 'Skipped', counts, durationMs: 0 };
+      const index = this.#steps.size;
+      this.#steps.set(outline, step);
+      for (const { label, steps } of outline.branches)
+        this.#addSteps(steps, { parent: name, inside: { step: index, branch: label } });
+      return { outline, step, index };
+    });
+    for (const { outline, step } of siblings) {
+      step.after = outline.after.flatMap(({ index, on }) => {
+        const awaited = siblings[index];
+        return awaited ? { step: awaited.index, on } : [];
+      });
     }
   }
 

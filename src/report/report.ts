@@ -14,6 +14,10 @@ export interface StepReport {
   readonly name: string;
   readonly kind: string;
   readonly parent?: string;
+  /** Its parent, by index in the report's steps, and which of the parent's lists holds it. */
+  readonly inside?: { readonly step: number; readonly branch: string };
+  /** The steps that it waits for, by index in the report's steps. */
+  after: readonly { readonly step: number; readonly on: readonly string[] }[];
   readonly position: Position;
   status: StepStatus;
   readonly counts: Record<StepStatus, number>;

@@ -1,130 +1,64 @@
-import { formatPlace } from '../core/error.js';
-import type { FileResult, FileStatus, RunStatus } from '../core/events.js';
-import { toJson } from '../core/json.js';
-import { formatShard } from '../core/shard.js';
+import { type Causes, renderCauses } from './causes.js';
+import { renderDiagram } from './diagram.js';
 import { markdownCode } from './escape.js';
-import { markdownTable } from './markdown-table.js';
 import type { Report } from './report.js';
-import { describeSize, describeTotals, describeVerdict, formatDuration, statusWord } from './wording.js';
+import { renderRerunList } from './rerun-list.js';
+import { causeBehind, filesTable, parametersTable, problemsTable, shardsTable, stepsTable } from './summary-tables.js';
+import { describeTotals, describeVerdict, STATUS_ICONS } from './wording.js';
 
 /** GitHub drops a summary of more than 1 MiB whole. The margin is for its masking, which can lengthen text. */
 const SUMMARY_BYTES = 1_000_000;
+const FAILURES_BYTES = 200_000;
 /** For each table but the files, which get all that is left. */
 const TABLE_BYTES = 100_000;
 
-const RUN_ICONS: Readonly<Record<RunStatus, string>> = { Succeeded: '✅', Failed: '❌', Cancelled: '🛑' };
-const FILE_ORDER: readonly (readonly FileStatus[])[] = [
-  ['failed'],
-  ['notRun'],
-  ['skipped'],
-  ['copied', 'moved', 'deleted'],
-  ['unchanged'],
-];
+const DRY_RUN_ICON = '🧪';
+const DRY_RUN_BANNER =
+  '> [!IMPORTANT]\n> **This was a dry run.** Nothing was written, deleted or sent. The figures say what a real run would do.\n\n';
 
 /** The run as Markdown, for GitHub's job summary. */
 export function renderSummary(report: Report): string {
-  const top = verdict(report) + problems(report) + shards(report) + stepErrors(report) + parameters(report);
-  return top + files(report, SUMMARY_BYTES - Buffer.byteLength(top));
+  const { markdown, shown } = opening(report, FAILURES_BYTES);
+  const above = markdown + shardsTable(report, shown, TABLE_BYTES);
+  const below = parametersTable(report, TABLE_BYTES) + stepsTable(report, TABLE_BYTES) + renderDiagram(report.steps);
+  return above + filesTable(report, shown, SUMMARY_BYTES - Buffer.byteLength(above + below)) + below;
+}
+
+/** The top of the summary, within `mostBytes`: the verdict, the totals, the failures by cause and the list to paste. */
+export function renderFailures(report: Report, mostBytes: number): string {
+  return opening(report, mostBytes).markdown;
+}
+
+function opening(report: Report, mostBytes: number): Causes {
+  let room = mostBytes;
+  /** A part goes in whole or not at all, since a cut could turn text into markup. */
+  function fitted(part: string): string {
+    const bytes = Buffer.byteLength(part);
+    if (bytes > room) return '';
+    room -= bytes;
+    return part;
+  }
+  const head = fitted(verdict(report));
+  if (report.diagnostics) return { markdown: head + fitted(problemsTable(report, room)), shown: [] };
+  const causes = renderCauses(report, room / 2);
+  const failures = fitted(causes.markdown);
+  const error = fitted(runError(report, causes.shown));
+  return { markdown: head + error + failures + fitted(renderRerunList(report, room)), shown: causes.shown };
 }
 
 function verdict(report: Report): string {
-  const heading = `## ${RUN_ICONS[report.status]} ${markdownCode(report.pipeline)} ${describeVerdict(report)}\n\n`;
+  const icon = report.dryRun && report.status === 'Succeeded' ? DRY_RUN_ICON : STATUS_ICONS[report.status];
+  const heading = `## ${icon} ${markdownCode(report.pipeline)} ${describeVerdict(report)}\n\n`;
   if (report.diagnostics) return `${heading}Nothing was touched.\n`;
-  const cause = report.error === undefined ? '' : `\n**Cause:** ${markdownCode(report.error)}\n`;
-  return `${heading}${describeTotals(report)}.\n${cause}`;
+  const partial = report.incomplete ? ' **These totals do not cover every shard.**' : '';
+  return `${heading}${report.dryRun ? DRY_RUN_BANNER : ''}${describeTotals(report)}.${partial}\n`;
 }
 
-function problems({ diagnostics = [] }: Report): string {
-  return markdownTable(
-    {
-      title: 'Problems',
-      columns: ['Place', 'Problem'],
-      rows: diagnostics,
-      rowCount: diagnostics.length,
-      cells: ({ place, message }) => [formatPlace(place), message].map(markdownCode),
-    },
-    TABLE_BYTES,
+/** Left out when it only repeats a cause. A merged run's error also holds what is wrong between the shards. */
+function runError({ error, shards }: Report, causes: readonly string[]): string {
+  if (error === undefined || (!shards && causeBehind(error, causes) >= 0)) return '';
+  const quoted = (shards ?? []).flatMap((shard) =>
+    shard.error && causeBehind(shard.error, causes) >= 0 ? shard.error : [],
   );
-}
-
-function shards({ shards: rows = [] }: Report): string {
-  return markdownTable(
-    {
-      title: 'Shards',
-      columns: ['Shard', 'Status', 'Files', 'Duration', 'Error'],
-      rows,
-      rowCount: rows.length,
-      cells: (row) => [
-        formatShard(row),
-        `${RUN_ICONS[row.status]} ${row.status}`,
-        String(row.files),
-        formatDuration(row.durationMs),
-        markdownCode(row.error ?? ''),
-      ],
-    },
-    TABLE_BYTES,
-  );
-}
-
-function stepErrors({ steps }: Report): string {
-  const rows = steps.filter((step) => step.error !== undefined && !step.echo);
-  return markdownTable(
-    {
-      title: 'Step errors',
-      columns: ['Step', 'Place', 'Failures', 'First error'],
-      rows,
-      rowCount: rows.length,
-      cells: ({ name, position, counts, error = '' }) => [
-        markdownCode(name),
-        markdownCode(formatPlace(position)),
-        String(counts.Failed),
-        markdownCode(error),
-      ],
-    },
-    TABLE_BYTES,
-  );
-}
-
-function parameters(report: Report): string {
-  const rows = Object.entries(report.parameters);
-  return markdownTable(
-    {
-      title: 'Parameters',
-      columns: ['Name', 'Value'],
-      rows,
-      rowCount: rows.length,
-      cells: ([name, value]) => [name, typeof value === 'string' && value ? value : toJson(value)].map(markdownCode),
-    },
-    TABLE_BYTES,
-  );
-}
-
-function files(report: Report, mostBytes: number): string {
-  const rank = (file: FileResult): number => FILE_ORDER.findIndex((statuses) => statuses.includes(file.status));
-  return markdownTable(
-    {
-      title: 'Files',
-      columns: ['Status', 'Source', 'Sink', 'Size', 'Duration', 'Error'],
-      rows: failuresFirst(report),
-      rowCount: report.totals.files,
-      cells: (file) => fileCells(file, report.dryRun),
-      compare: (a, b) => rank(a) - rank(b) || Number(a.source > b.source) - Number(a.source < b.source),
-    },
-    mostBytes,
-  );
-}
-
-function* failuresFirst(report: Report): Generator<FileResult> {
-  for (const statuses of FILE_ORDER) yield* report.files.having(statuses);
-}
-
-function fileCells(file: FileResult, dryRun: boolean): string[] {
-  return [
-    file.status === 'failed' ? `${RUN_ICONS.Failed} failed` : statusWord(file.status, dryRun),
-    markdownCode(file.source),
-    markdownCode(file.sink ?? ''),
-    describeSize(file),
-    file.status === 'notRun' ? '' : formatDuration(file.durationMs),
-    markdownCode(file.error ?? file.reason ?? ''),
-  ];
+  return `\n**Why:** ${markdownCode(quoted.reduce((text, repeat) => text.replace(` ${repeat}`, ''), error))}\n`;
 }

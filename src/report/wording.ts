@@ -1,9 +1,16 @@
-import type { FileResult, FileStatus } from '../core/events.js';
+import type { FileResult, FileStatus, StepStatus } from '../core/events.js';
 import { formatShard } from '../core/shard.js';
 import { counted } from '../core/words.js';
-import type { Report } from './report.js';
+import type { Report, StepReport } from './report.js';
 
 const BYTE_UNITS = ['KiB', 'MiB', 'GiB', 'TiB'];
+
+export const STATUS_ICONS: Readonly<Record<StepStatus, string>> = {
+  Succeeded: '✅',
+  Failed: '❌',
+  Cancelled: '🛑',
+  Skipped: '⚪',
+};
 
 const STATUS_WORDS: Readonly<Record<FileStatus, string>> = {
   copied: 'copied',
@@ -75,4 +82,11 @@ export function describeTotals({ totals, durationMs, dryRun }: Report): string {
     .filter((status) => totals[status] > 0)
     .map((status) => `${totals[status]} ${statusWord(status, dryRun)}`);
   return `${counted(totals.files, 'file')} (${counts.join(', ')}), ${rows}${formatBytes(totals.bytesCopied)} ${dryRun ? 'to write, decided' : 'written'} in ${time}`;
+}
+
+/** For example: `succeeded`, or `2 failed, 8 succeeded` for a step that ran many times. */
+export function describeRuns({ status, counts }: StepReport): string {
+  const had = (['Failed', 'Cancelled', 'Succeeded', 'Skipped'] as const).filter((ending) => counts[ending] > 0);
+  if (had.length <= 1 && counts[status] <= 1) return status.toLowerCase();
+  return had.map((ending) => `${counts[ending]} ${ending.toLowerCase()}`).join(', ');
 }

@@ -24,6 +24,8 @@ test('the report has the verdict, the totals and a row for each file', () => {
       failed: 1,
       notRun: 0,
       bytesCopied: 800,
+      rowsCopied: 0,
+      rowsSkipped: 0,
     },
     parameters: { n: 1 },
     variables: { day: 'x' },

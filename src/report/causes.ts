@@ -1,0 +1,62 @@
+import { formatPlace } from '../core/error.js';
+import { counted } from '../core/words.js';
+import { markdownCode } from './escape.js';
+import type { Report } from './report.js';
+
+const MOST_CAUSES = 10;
+const EXAMPLES_PER_CAUSE = 5;
+
+interface Cause {
+  readonly error: string;
+  files: number;
+  steps: number;
+  /** The first few files and steps, as Markdown. */
+  readonly examples: string[];
+}
+
+export interface Causes {
+  readonly markdown: string;
+  /** The errors that the Markdown spells out, in the order of their numbers. */
+  readonly shown: readonly string[];
+}
+
+/** The failures grouped by cause, within `mostBytes`. */
+export function renderCauses(report: Report, mostBytes: number): Causes {
+  const causes = causesOf(report);
+  const shown: string[] = [];
+  if (causes.length === 0) return { markdown: '', shown };
+  const others = (count: number): string => `\n**${counted(count, 'more cause')}** can be found in the JSON report.\n`;
+  let markdown = `\n### ${report.status === 'Succeeded' ? 'Failures that the pipeline allows' : 'What failed'}\n`;
+  for (const cause of causes.slice(0, MOST_CAUSES)) {
+    const longer = markdown + describeCause(cause, shown.length + 1);
+    if (Buffer.byteLength(longer + others(causes.length)) > mostBytes) break;
+    markdown = longer;
+    shown.push(cause.error);
+  }
+  return { markdown: markdown + (shown.length < causes.length ? others(causes.length - shown.length) : ''), shown };
+}
+
+/** A step's own error has no file row to fall back on, so those come first; then the commonest. */
+function causesOf({ steps, files }: Report): Cause[] {
+  const causes = new Map<string, Cause>();
+  function add(error: string, kind: 'files' | 'steps', example: () => string): void {
+    const cause = causes.get(error) ?? { error, files: 0, steps: 0, examples: [] };
+    causes.set(error, cause);
+    cause[kind]++;
+    if (cause.examples.length < EXAMPLES_PER_CAUSE) cause.examples.push(example());
+  }
+  for (const { name, position, error, echo, counts } of steps) {
+    if (error === undefined || echo) continue;
+    const times = counts.Failed > 1 ? ` (the first of its ${counts.Failed} failures)` : '';
+    add(error, 'steps', () => `Step ${markdownCode(name)} at ${markdownCode(formatPlace(position))}${times}`);
+  }
+  for (const { source, error = '' } of files.having(['failed'])) add(error, 'files', () => markdownCode(source));
+  return [...causes.values()].sort((a, b) => b.steps - a.steps || b.files - a.files);
+}
+
+function describeCause({ error, files, steps, examples }: Cause, number: number): string {
+  const reach = [steps && counted(steps, 'step'), files && counted(files, 'file')].filter(Boolean).join(' and ');
+  const more = files + steps - examples.length;
+  const lines = [...examples.sort(), ...(more > 0 ? [`and ${more} more`] : [])];
+  return `\n**Cause ${number}** (${reach}): ${markdownCode(error)}\n\n${lines.map((line) => `- ${line}\n`).join('')}`;
+}
