@@ -1,9 +1,12 @@
 name: freshmart-copy
 description: Run an Azure Data Factory pipeline, written as a short YAML file, on Blob Storage, ADLS Gen2 or folders.
+branding:
+  icon: copy
+  color: green
 
 inputs:
   pipeline:
-    description: The path of the pipeline file. Required, unless "merge-reports" is given.
+    description: The path of the pipeline file, or a glob with "validate-only". Required, unless "merge-reports" is given.
   storage:
     description: >-
       The default connection: an Azure connection string, an account URL or a folder. Overrides the pipeline file.
@@ -19,6 +22,8 @@ inputs:
       array parameter. Empty means not given.
   dry-run:
     description: When true, reads and decides as a real run would, but changes nothing.
+  validate-only:
+    description: When true, checks every file that "pipeline" matches, and runs nothing.
   shard:
     description: >-
       K/N, such as 2/4. This job takes that share of the step that has "shard: true".
@@ -34,6 +39,14 @@ inputs:
       "permissions: id-token: write".
   azure-tenant-id:
     description: The tenant of that app.
+  failure-issue:
+    description: >-
+      When true, keeps one issue for the pipeline. A failure opens or updates it, and the next full run that succeeds
+      closes it. The job needs "permissions: issues: write".
+  github-token:
+    description: >-
+      The token for "failure-issue", and for finding "pipeline().ScheduledTime" in a re-run. By default, the job's own.
+    default: ${{ github.token }}
 
 outputs:
   status:

@@ -3,6 +3,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { root, withCompiledSource } from './compile.mjs';
+import actionTables from './generate/action-tables.mjs';
 import functionsPage from './generate/functions-page.mjs';
 import pipelineTables from './generate/pipeline-tables.mjs';
 
@@ -21,6 +22,7 @@ const files = await withCompiledSource(async (stage) => {
   const schema = (await load('spec/json-schema.js')).pipelineJsonSchema();
   return {
     'schema/pipeline.json': `${JSON.stringify(schema, null, 2)}\n`,
+    'README.md': filled('README.md', actionTables(read('action.yml'))),
     'docs/functions.md': await functionsPage(load),
     'docs/pipeline.md': filled('docs/pipeline.md', await pipelineTables(schema, load)),
   };

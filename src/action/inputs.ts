@@ -1,15 +1,15 @@
-import { readFileSync } from 'node:fs';
 import { getIDToken, getInput } from '@actions/core';
 import { invalidInput } from '../core/error.js';
 import { parseGivenMap, withStorage } from '../engine/given.js';
 import type { Given, RunRequest } from '../engine/request.js';
+import { readEvent } from './event.js';
 
 type Inputs = Pick<
   RunRequest,
-  'file' | 'connections' | 'parameters' | 'dispatchInputs' | 'files' | 'shard' | 'dryRun' | 'oidc'
+  'file' | 'connections' | 'parameters' | 'dispatchInputs' | 'files' | 'shard' | 'dryRun' | 'oidc' | 'scheduledTime'
 >;
 
-export function readInputs(): Inputs {
+export function readPipeline(): string {
   const file = getInput('pipeline');
   if (file === '') {
     const message = 'It is required. Give the path of a pipeline file, such as pipelines/store-sales.yml.';
@@ -19,8 +19,12 @@ export function readInputs(): Inputs {
     const message = 'It takes the place of "pipeline". Keep one.';
     throw invalidInput([{ place: inputPlace('merge-reports'), message }]);
   }
+  return file;
+}
+
+export function readInputs(): Inputs {
   return {
-    file,
+    file: readPipeline(),
     connections: withStorage(readMap('connections'), readInput('storage')),
     parameters: readMap('parameters'),
     dispatchInputs: readDispatchInputs(),
@@ -28,6 +32,7 @@ export function readInputs(): Inputs {
     shard: readInput('shard'),
     dryRun: readFlag('dry-run'),
     oidc: readOidc(),
+    scheduledTime: readSchedule(),
   };
 }
 
@@ -55,20 +60,22 @@ function readOidc(): RunRequest['oidc'] {
   throw invalidInput([{ place, message: 'It is empty. OIDC needs both azure-client-id and azure-tenant-id.' }]);
 }
 
-function readMap(name: string): Map<string, Given> {
+export function readMap(name: string): Map<string, Given> {
   const given = readInput(name);
   return given ? parseGivenMap(given) : new Map();
 }
 
-/** Reads the event file itself: `@actions/github` would load a whole API client to do so. */
-function readDispatchInputs(): Map<string, Given> {
-  const { GITHUB_EVENT_NAME: eventName, GITHUB_EVENT_PATH: eventPath } = process.env;
-  if (eventName !== 'workflow_dispatch' || !eventPath) return new Map();
-  const { inputs } = JSON.parse(readFileSync(eventPath, 'utf8')) as { inputs?: Record<string, unknown> | null };
+export function readDispatchInputs(): Map<string, Given> {
   return new Map(
-    Object.entries(inputs ?? {}).map(([name, value]) => [
+    Object.entries(readEvent('workflow_dispatch').inputs ?? {}).map(([name, value]) => [
       name,
       { place: `workflow_dispatch ${inputPlace(name)}`, text: String(value ?? '') },
     ]),
   );
+}
+
+function readSchedule(): RunRequest['scheduledTime'] {
+  const { schedule, timezone } = readEvent('schedule');
+  if (!schedule) return undefined;
+  return async () => (await import('./scheduled-time.js')).scheduledTime(schedule, timezone);
 }

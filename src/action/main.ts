@@ -1,34 +1,62 @@
 import { randomUUID } from 'node:crypto';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { error, getInput, info, setSecret } from '@actions/core';
+import { getInput, setSecret } from '@actions/core';
 import { Redactor } from '../core/redactor.js';
 import { runPipeline } from '../engine/index.js';
 import { exitCode } from '../report/report.js';
-import { type Host, reportedRun } from '../report/reported-run.js';
-import { inputPlace, readInputs } from './inputs.js';
+import { type Host, type Outcome, reportedRun } from '../report/reported-run.js';
+import { AnnotatedLog } from './annotations.js';
+import { inputPlace, readFlag, readInputs } from './inputs.js';
 import { setOutputs } from './outputs.js';
 
 /** Sets `process.exitCode`. */
 export async function runAction(): Promise<void> {
-  const { env } = process;
   const redactor = new Redactor(setSecret);
-  const summaryPath = env.GITHUB_STEP_SUMMARY;
+  redactor.add(getInput('github-token'));
+  const log = new AnnotatedLog();
+  const summaryPath = process.env.GITHUB_STEP_SUMMARY;
   const host: Host = {
     pipelineFile: getInput('pipeline'),
     report: { place: inputPlace('report'), path: getInput('report') || temporaryReportPath() },
     summary: summaryPath ? { place: 'GITHUB_STEP_SUMMARY', path: summaryPath, append: true } : undefined,
     redactor,
-    output: {
-      info,
-      error: (line, at) => error(line, at && { file: at.file, startLine: at.line, startColumn: at.column }),
-    },
+    output: log,
   };
+  let modes: { validateOnly: boolean; failureIssue: boolean };
+  try {
+    modes = { validateOnly: readFlag('validate-only'), failureIssue: readFlag('failure-issue') };
+  } catch (refusal) {
+    finish(await reportedRun(host, () => Promise.reject(refusal)));
+    return;
+  }
+  if (modes.validateOnly) {
+    process.exitCode = await (await import('./validate.js')).validateMatching(host);
+    return;
+  }
+  const outcome = await runOrMerge(host, log);
+  finish(outcome);
+  if (modes.failureIssue) await (await import('./failure-issue.js')).keepFailureIssue(outcome.report, redactor);
+}
+
+async function runOrMerge(host: Host, log: AnnotatedLog): Promise<Outcome> {
   const patterns = getInput('merge-reports');
-  const { report, reportPath } =
-    patterns && !host.pipelineFile
-      ? await (await import('./merge-reports.js')).mergeMatching(patterns, host)
-      : await reportedRun(host, (wiring) => runPipeline({ ...readInputs(), env, redactor, ...wiring }));
+  if (patterns && !host.pipelineFile) return (await import('./merge-reports.js')).mergeMatching(patterns, host);
+  return reportedRun(host, ({ listener, signal }) =>
+    runPipeline({
+      ...readInputs(),
+      env: process.env,
+      redactor: host.redactor,
+      signal,
+      listener: (event) => {
+        listener(event);
+        log.record(event);
+      },
+    }),
+  );
+}
+
+function finish({ report, reportPath }: Outcome): void {
   setOutputs(report, reportPath);
   process.exitCode = exitCode(report);
 }

@@ -1,6 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { type PIPELINE_FACTS, timestampOf } from '../core/scope.js';
 import type { Value, ValueMap } from '../core/value.js';
+import type { Pipeline } from '../spec/pipeline.js';
+import { readsFact } from './reads-fact.js';
 import type { RunRequest } from './request.js';
 
 /** What `pipeline()` says of the run, apart from the pipeline's own name and parameters. */
@@ -11,7 +13,16 @@ export type RunFacts = Record<
 
 const TRIGGER_TYPES: Record<string, string> = { schedule: 'ScheduleTrigger', workflow_dispatch: 'Manual' };
 
-export function runFacts({ env }: Pick<RunRequest, 'env'>): RunFacts {
+/** Unset unless the run is scheduled and one of its pipelines can read `ScheduledTime`. */
+export async function neededSlot(
+  { scheduledTime }: RunRequest,
+  pipelines: readonly Pipeline[],
+): Promise<number | undefined> {
+  if (!scheduledTime || !pipelines.some(({ document }) => readsFact(document, 'ScheduledTime'))) return undefined;
+  return scheduledTime();
+}
+
+export function runFacts({ env }: Pick<RunRequest, 'env'>, slot?: number): RunFacts {
   const group = env.GITHUB_RUN_ID || randomUUID();
   const attempt = env.GITHUB_RUN_ATTEMPT || '1';
   const event = env.GITHUB_EVENT_NAME || 'workflow_dispatch';
@@ -25,7 +36,7 @@ export function runFacts({ env }: Pick<RunRequest, 'env'>): RunFacts {
     TriggerId: group,
     TriggerName: env.GITHUB_WORKFLOW || 'Manual',
     TriggerTime: now,
-    ScheduledTime: now,
+    ScheduledTime: slot === undefined ? now : timestampOf(slot),
     TriggeredByPipelineName: null,
     TriggeredByPipelineRunId: null,
   };

@@ -14,7 +14,7 @@ import type { Store } from '../stores/store.js';
 import { startTransfers } from '../transfer/state.js';
 import { closeConnections, hideCredentials, openConnections } from './connections.js';
 import type { Run } from './context.js';
-import { runFacts } from './facts.js';
+import { neededSlot, runFacts } from './facts.js';
 import { filesParameter, givenParameters } from './given.js';
 import { enterPipeline, placed } from './invocation.js';
 import { RunJournal, redactValue } from './journal.js';
@@ -44,7 +44,8 @@ export async function runPipeline(request: RunRequest): Promise<RunStatus> {
   const shard = request.shard && givenShard(request.shard, pipeline);
   const pipelines = allPipelines(pipeline);
   const secrets = pipelines.some(({ parameters }) => parameters.some(({ secret }) => secret)) ? redactor : undefined;
-  const frame = enterPipeline(pipeline, givenParameters(pipeline.parameters, request), runFacts(request), secrets);
+  const given = givenParameters(pipeline.parameters, request);
+  const frame = enterPipeline(pipeline, given, runFacts(request, await neededSlot(request, pipelines)), secrets);
   const concurrency = placed(request.file, () => pipeline.concurrency?.(frame) ?? DEFAULT_CONCURRENCY);
   const requests = new Requests(concurrency);
   const dryRun = request.dryRun ? new (await import('../transfer/dry-run.js')).DryRun() : undefined;

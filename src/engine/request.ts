@@ -23,6 +23,8 @@ export interface RunRequest {
   readonly dryRun: boolean;
   readonly env: Readonly<Record<string, string | undefined>>;
   readonly oidc?: OidcIdentity;
+  /** In a scheduled run: its slot, in epoch milliseconds. It may cost a request, so it is asked only when needed. */
+  readonly scheduledTime?: () => Promise<number>;
   readonly redactor: Redactor;
   /** Abort it with a `cancelled` PipelineError to cancel the run. */
   readonly signal: AbortSignal;

@@ -1,0 +1,20 @@
+import { getInput } from '@actions/core';
+import { findKey, isList } from '../core/value.js';
+import type { Given } from '../engine/request.js';
+import type { Report } from '../report/report.js';
+import { readDispatchInputs, readMap } from './inputs.js';
+
+/** Whether the run did all that the pipeline does. A workflow's fixed settings narrow nothing, but a list does. */
+export function isFullRun({ shard, parameters }: Report): boolean {
+  if (shard || getInput('files') !== '') return false;
+  const [typed, given] = [filledNames(readDispatchInputs()), filledNames(readMap('parameters'))];
+  const namesFiles = (name: string): boolean => name.toLowerCase() === 'files';
+  if (typed.some((name) => namesFiles(name) || findKey(parameters, name) !== undefined)) return false;
+  // What was typed may have reached a parameter of another name.
+  if (typed.length > 0 && given.length > 0) return false;
+  return !given.some((name) => namesFiles(name) || isList(parameters[findKey(parameters, name) ?? name] ?? null));
+}
+
+function filledNames(values: ReadonlyMap<string, Given>): string[] {
+  return [...values].filter(([, { text }]) => text.trim() !== '').map(([name]) => name);
+}
