@@ -5,6 +5,7 @@ import { parseArgs } from 'node:util';
 import { minify } from '@swc/core';
 import ncc from '@vercel/ncc';
 import { root, withCompiledSource } from './compile.mjs';
+import { licenses } from './licenses.mjs';
 
 const { values } = parseArgs({ options: { out: { type: 'string', default: join(root, 'dist') } } });
 const out = resolve(values.out);
@@ -43,10 +44,9 @@ async function bundle(stage) {
   await Promise.all(SHAKEN.map((name) => stageShaken(stage, name)));
   // Module ids are hashes of paths relative to the working directory, which keeps the stage's own name out of them.
   process.chdir(stage);
-  const { code, assets } = await ncc(join(stage, 'src/main.js'), {
+  const { code, assets, stats } = await ncc(join(stage, 'src/main.js'), {
     cache: false,
     quiet: true,
-    license: 'licenses.txt',
     // The `main` of jsonc-parser is a UMD file whose requires cannot be followed.
     mainFields: ['module', 'main'],
   }).finally(() => process.chdir(root));
@@ -58,7 +58,7 @@ async function bundle(stage) {
     const missing = /eval\("require"\)\("(\.[^"]*)"\)/.exec(source)?.[1];
     if (missing) throw new Error(`Cannot find the imported file ${missing}.`);
   }
-  return files;
+  return [...files, ['licenses.txt', licenses(stats.compilation)]];
 }
 
 /** ncc's own minifier covers the entry file alone, and nearly all of the code is in chunks. */
