@@ -1,15 +1,13 @@
-import { toJson } from '../core/json.js';
-import type { Value } from '../core/value.js';
 import { counted } from '../core/words.js';
 import { logLine } from '../report/escape.js';
 import type { Report, StepReport } from '../report/report.js';
+import { listText } from '../report/rerun-list.js';
 import { formatDuration } from '../report/wording.js';
 
 /** Windows' command prompt takes 8,191 characters in all. */
 const LONGEST_LIST = 7000;
-const PLAIN_NAME = /^\w[\w./=+-]*$/;
-/** What ends or escapes single quotes in some shell, what a terminal would not show, and a runner's `##[`. */
-const UNSAFE_IN_QUOTES = /\\\\|['\u2018-\u201b\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]|(?<=##)\[/gu;
+/** What ends or escapes single quotes in some shell, and a runner's `##[`. */
+const UNSAFE_IN_QUOTES = /\\\\|['\u2018-\u201b]|(?<=##)\[/gu;
 
 /** The name comes last, so that no name's width can disturb the columns. */
 export function stepTable({ steps }: Report): string[] {
@@ -37,7 +35,7 @@ function describeRuns({ counts }: StepReport): string {
 /** The whole `--files` value or none of it: a re-run of a part would end green with work undone. */
 export function rerunAdvice({ status, failedItems, incomplete }: Report): string[] {
   if (status === 'Succeeded' || failedItems.length === 0) return [];
-  const list = listText(failedItems);
+  const list = quotable(listText(failedItems));
   const items = counted(failedItems.length, 'unfinished item');
   const obstacle =
     (incomplete && "a shard's report is missing or was not used") ||
@@ -50,7 +48,7 @@ export function rerunAdvice({ status, failedItems, incomplete }: Report): string
   ];
 }
 
-function listText(items: readonly Value[]): string {
-  if (items.every((item) => typeof item === 'string' && PLAIN_NAME.test(item))) return items.join(',');
-  return toJson(items).replace(UNSAFE_IN_QUOTES, (text) => `\\u${text.charCodeAt(0).toString(16).padStart(4, '0')}`);
+/** Only the JSON form holds these characters, and it reads their escapes back. */
+function quotable(list: string): string {
+  return list.replace(UNSAFE_IN_QUOTES, (text) => `\\u${text.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }

@@ -59,7 +59,7 @@ export interface StepEnded {
   readonly echo?: boolean;
 }
 
-/** Work that has come into view, for progress. Each of these files gets a `fileEnded` later. */
+/** Work that has come into view, for progress. A negative count takes back a loop's estimate. */
 export interface FilesFound {
   readonly type: 'filesFound';
   readonly files: number;

@@ -19,6 +19,8 @@ export interface LogOutput {
   info(line: string): void;
   /** `position` is where in a pipeline file the line points. */
   error(line: string, position?: Position): void;
+  /** Errors are also shown away from the log, so each must give its cause in full. */
+  readonly annotates?: boolean;
   /** A live display in place of progress lines. Without `progress`, it is taken down. */
   showProgress?(progress?: RunProgress): void;
   /** The host's own lines on either side of the verdict. */
@@ -28,8 +30,9 @@ export interface LogOutput {
 /** Turns a run's events into a log that stays short however many files there are. */
 export class RunLog {
   readonly #output: LogOutput;
-  readonly #fileFailures = new FailureQuota();
-  readonly #stepFailures = new FailureQuota();
+  readonly #fileFailures = new FailureQuota(MOST_PER_CAUSE);
+  readonly #stepFailures = new FailureQuota(1);
+  readonly #filesShownFailing: FileResult[] = [];
   readonly #stepErrorsShown = new Set<string>();
   #dryRun = false;
   #ended = 0;
@@ -60,11 +63,17 @@ export class RunLog {
     }
     const hidden = this.#fileFailures.refused + this.#stepFailures.refused;
     if (hidden > 0) this.#info(`${counted(hidden, 'more failure')} not shown here.`);
-    const { error } = report;
-    if (error !== undefined && ![...this.#stepErrorsShown].some((shown) => error.endsWith(shown))) this.#error(error);
+    if (report.error !== undefined) this.#runFailed(report.error);
     const { before = [], after = [] } = this.#output.closing?.(report) ?? {};
     const verdict = `${report.pipeline} ${describeVerdict(report)}: ${describeTotals(report)}.`;
     for (const line of [...before, verdict, ...after]) this.#info(line);
+  }
+
+  #runFailed(error: string): void {
+    if ([...this.#stepErrorsShown].some((shown) => error.endsWith(shown))) return;
+    const file = this.#filesShownFailing.find((shown) => error.endsWith(`${shown.source}: ${shown.error}`));
+    if (!file || this.#output.annotates) this.#error(error);
+    else this.#error(`${error.slice(0, -`: ${file.error}`.length)} failed, as shown above.`);
   }
 
   #startProgress(): void {
@@ -85,11 +94,16 @@ export class RunLog {
   #fileEnded(file: FileResult): void {
     const failed = file.status === 'failed';
     if (++this.#ended <= FILES_LISTED) {
-      this.#info(describeFile(file, this.#dryRun));
+      this.#showFile(file);
       return;
     }
     if (this.#ended === FILES_LISTED + 1) this.#info(`After ${FILES_LISTED} files, only progress and failures follow.`);
-    if (failed && this.#fileFailures.admits(file.error ?? '')) this.#info(describeFile(file, this.#dryRun));
+    if (failed && this.#fileFailures.admits(file.error ?? '')) this.#showFile(file);
+  }
+
+  #showFile(file: FileResult): void {
+    if (file.status === 'failed') this.#filesShownFailing.push(file);
+    this.#info(describeFile(file, this.#dryRun));
   }
 
   #stepEnded({ step, status, error, echo }: StepEnded): void {
@@ -114,10 +128,15 @@ class FailureQuota {
   refused = 0;
   #admitted = 0;
   readonly #byCause = new Map<string, number>();
+  readonly #mostPerCause: number;
+
+  constructor(mostPerCause: number) {
+    this.#mostPerCause = mostPerCause;
+  }
 
   admits(cause: string): boolean {
     const count = this.#byCause.get(cause) ?? 0;
-    if (count === MOST_PER_CAUSE || this.#admitted === MOST_FAILURES) {
+    if (count === this.#mostPerCause || this.#admitted === MOST_FAILURES) {
       this.refused++;
       return false;
     }

@@ -66,8 +66,12 @@ export const forEach = stepKind({
     let first: PipelineError | undefined;
     let stop: PipelineError | undefined;
     let started = 0;
+    // For progress, an item counts as one file until its copy says how many it has.
+    const copies = settings.steps.some(({ kind }) => kind === 'copy');
+    if (copies) context.expectFiles(items.length);
     await pool([items], width, async (item) => {
       const index = started++;
+      if (copies) context.expectFiles(-1);
       if (stop || signal.aborted) {
         unfinished.add(index);
         return loop.abandon(item, stop ? 'An earlier item failed.' : signal.reason.message);
