@@ -10,6 +10,7 @@ const MOST_ANNOTATIONS = 10;
 
 /** The action's log. The first errors are annotations, and the rest are plain lines. */
 export class AnnotatedLog implements LogOutput {
+  readonly annotates = true;
   readonly #annotated: string[] = [];
   readonly #annotatedPlaces = new Set<string>();
   readonly #echoes = new Map<Position, string>();

@@ -37,7 +37,7 @@ export function writeWorkflow(workflow: Workflow, pipelineFolder: string): strin
   return [
     (label(description) && `# ${label(description)}\n`) + toYaml({ name: label(name) }),
     `on:\n${prefixed('  ', events + manual)}`,
-    toYaml({ permissions: { contents: 'read' } }),
+    toYaml({ permissions: { contents: 'read', actions: 'read' } }),
     `# Unlike in Data Factory, runs never overlap: the newest waits for the one in progress.\n${toYaml({ concurrency: { group: expression('github.workflow') } })}`,
     toYaml({ jobs: Object.fromEntries(steps) }),
   ].join('\n');
