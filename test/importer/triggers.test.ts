@@ -124,7 +124,7 @@ test.each<[object, string, ImportedParameter[]?]>([
 test('a manual input outranks the trigger, and secrets come from secrets', async () => {
   const { text, workflow } = await withValues();
   expect(Object.keys(workflow.on.workflow_dispatch.inputs)).toEqual(['region', 'files', 'day']);
-  expect(workflow.permissions).toEqual({ contents: 'read' });
+  expect(workflow.permissions).toEqual({ contents: 'read', actions: 'read' });
   expect(workflow.jobs.load.steps[1]).toEqual({
     uses: 'org/freshmart-copy@v1',
     with: {
