@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../../schema/pipeline.json
 name: sharded
 description: Copies every store's files. Each shard takes its share of the names.
 steps:
