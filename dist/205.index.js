@@ -1,1 +1,1 @@
-export const id=205;export const ids=[205];export const modules={40205:module=>{module.exports=eval("require")("kerberos")}};
+exports.id=205;exports.ids=[205];exports.modules={40205:(function(module){module.exports=eval("require")("kerberos")})};

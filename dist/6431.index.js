@@ -1,4 +1,4 @@
-export const id=6431;export const ids=[6431];export const modules={26431:(e,s,t)=>{t.d(s,{initCommand:()=>initCommand});var o=t(73024);var r=t(76760);var a=t(31499);var n=t(32388);var i=t(9958);const l="pipelines/store-sales.yml";const c=".github/workflows/nightly.yml";const f=`${i.Ub}
+"use strict";exports.id=6431;exports.ids=[6431];exports.modules={26431:(function(e,s,t){t.d(s,{initCommand:()=>initCommand});var o=t(73024);var r=t(76760);var a=t(31499);var n=t(32388);var i=t(9958);const l="pipelines/store-sales.yml";const c=".github/workflows/nightly.yml";const f=`${i.Ub}
 name: store-sales
 description: Copies each store's sales file from landing to raw.
 
@@ -53,4 +53,4 @@ Next steps:
   3. Save the storage account's connection string as a repository secret:
        gh secret set STORAGE_CONNECTION_STRING
   4. Push both files to the default branch. The workflow runs at 02:17 UTC,
-     and from "Run workflow" on the Actions tab.`;const h=new Map([[l,f],[c,p]]);function initCommand(){const e=[];try{const s=[...h.keys()].filter(e=>(0,o.lstatSync)(e,{throwIfNoEntry:false}));if(s.length>0)return refuse(s.map(e=>`${e}: It already exists, and init replaces nothing.`));for(const[s,t]of h){(0,o.mkdirSync)((0,r.dirname)(s),{recursive:true});(0,o.writeFileSync)(s,t,{flag:"wx"});e.push(s)}}catch(s){for(const s of e)(0,o.rmSync)(s);return refuse([`Cannot write the starter files: ${(0,a.Oo)(s).message}`])}for(const s of e)console.info(`Wrote ${s}`);console.info(d);return n.a.Succeeded}function refuse(e){console.error([...e,"No file was written."].join("\n"));return n.a.Invalid}}};
+     and from "Run workflow" on the Actions tab.`;const h=new Map([[l,f],[c,p]]);function initCommand(){const e=[];try{const s=[...h.keys()].filter(e=>(0,o.lstatSync)(e,{throwIfNoEntry:false}));if(s.length>0)return refuse(s.map(e=>`${e}: It already exists, and init replaces nothing.`));for(const[s,t]of h){(0,o.mkdirSync)((0,r.dirname)(s),{recursive:true});(0,o.writeFileSync)(s,t,{flag:"wx"});e.push(s)}}catch(s){for(const s of e)(0,o.rmSync)(s);return refuse([`Cannot write the starter files: ${(0,a.Oo)(s).message}`])}for(const s of e)console.info(`Wrote ${s}`);console.info(d);return n.a.Succeeded}function refuse(e){console.error([...e,"No file was written."].join("\n"));return n.a.Invalid}})};

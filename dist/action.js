@@ -1,5 +1,2 @@
-import module from 'node:module';
-
-module.enableCompileCache?.();
-const bundle = await import('./index.js');
-await bundle.runAction();
+require('node:module').enableCompileCache?.();
+require('./index.js').runAction();

@@ -5,17 +5,15 @@ import { parseArgs } from 'node:util';
 import { minify } from '@swc/core';
 import ncc from '@vercel/ncc';
 import { root, withCompiledSource } from './compile.mjs';
+import { withEagerModules } from './eager-modules.mjs';
 import { licenses } from './licenses.mjs';
 
 const { values } = parseArgs({ options: { out: { type: 'string', default: join(root, 'dist') } } });
 const out = resolve(values.out);
 
 /** The compile cache only covers modules that load after it is on, hence a launcher apart from the bundle. */
-const launcher = (call) => `import module from 'node:module';
-
-module.enableCompileCache?.();
-const bundle = await import('./index.js');
-${call};
+const launcher = (call) => `require('node:module').enableCompileCache?.();
+require('./index.js').${call};
 `;
 
 /**
@@ -45,6 +43,8 @@ async function bundle(stage) {
   // Module ids are hashes of paths relative to the working directory, which keeps the stage's own name out of them.
   process.chdir(stage);
   const { code, assets, stats } = await ncc(join(stage, 'src/main.js'), {
+    // CommonJS loads its chunks sooner than the module loader does.
+    esm: false,
     cache: false,
     quiet: true,
     // The `main` of jsonc-parser is a UMD file whose requires cannot be followed.
@@ -52,6 +52,7 @@ async function bundle(stage) {
   }).finally(() => process.chdir(root));
   // Only the identity library's browser sign-in would run this script, and nothing here uses that.
   delete assets['xdg-open'];
+  delete assets['package.json'];
   const files = [['index.js', code], ...Object.entries(assets).map(([name, { source }]) => [name, source])];
   for (const [, source] of files) {
     // ncc leaves an import that it cannot resolve to fail at run time.
@@ -73,8 +74,8 @@ async function minified([name, source]) {
     keep_classnames: true,
     keep_fnames: true,
   };
-  const { code } = await minify(source.toString(), { module: true, compress, mangle });
-  return [name, code];
+  const { code } = await minify(source.toString(), { toplevel: true, compress, mangle, format: { asciiOnly: true } });
+  return [name, withEagerModules(code)];
 }
 
 async function publish(files) {
@@ -88,8 +89,9 @@ async function publish(files) {
 try {
   await publish([
     ...(await Promise.all((await withCompiledSource(bundle)).map(minified))),
-    ['cli.js', `#!/usr/bin/env node\n${launcher('await bundle.runCli(process.argv.slice(2))')}`],
-    ['action.js', launcher('await bundle.runAction()')],
+    ['cli.js', `#!/usr/bin/env node\n${launcher('runCli(process.argv.slice(2))')}`],
+    ['package.json', '{ "type": "commonjs" }\n'],
+    ['action.js', launcher('runAction()')],
   ]);
 } catch (error) {
   // Left uncaught, an error from ncc is printed with its line of source, which is megabytes long.

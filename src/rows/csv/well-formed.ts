@@ -47,8 +47,18 @@ export class WellFormed {
 /** Puts `ending` in place of the line ending of each record in text that has been recognised. */
 export function withEnding(text: string, lineEnding: string, ending: string): string {
   if (ending === lineEnding) return text;
-  const literal = ending.replaceAll('$', '$$$$');
-  if (!text.includes('"')) return text.replaceAll(lineEnding, literal);
-  const bare = `[^"${lineEnding.charAt(0)}]*`;
-  return text.replace(new RegExp(`(${bare}(?:"[^"]*"${bare})*)${lineEnding}`, 'gy'), `$1${literal}`);
+  let result = '';
+  let start = 0;
+  let quote = text.indexOf('"');
+  for (let end = text.indexOf(lineEnding); end >= 0; end = text.indexOf(lineEnding, start)) {
+    // Quotes come in pairs here, and a line ending between two belongs to a cell.
+    while (quote >= 0 && quote < end) {
+      const closing = text.indexOf('"', quote + 1);
+      if (closing > end) end = text.indexOf(lineEnding, closing);
+      quote = text.indexOf('"', closing + 1);
+    }
+    result += text.slice(start, end) + ending;
+    start = end + lineEnding.length;
+  }
+  return result;
 }
