@@ -77,6 +77,8 @@ export interface Store {
   address(path: string): string;
   /** Why this store cannot hold a file under exactly this name, if it cannot. */
   nameProblem(path: string): string | undefined;
+  /** Why it holds no files at all, if that is known without a request. */
+  whyEmpty?(): string | undefined;
   /** The file as it is now. A folder, or a directory entry, is no file. */
   stat(path: string, signal: AbortSignal): Promise<FileEntry | undefined>;
   hasFolder(folder: string, signal: AbortSignal): Promise<boolean>;

@@ -2,6 +2,7 @@ import { lookup as contentTypeOf } from 'mrmime';
 import { isKind, PipelineError } from '../core/error.js';
 import type { Progress } from '../core/step.js';
 import type { RowRules } from '../rows/rules.js';
+import { fileNotFound } from '../stores/errors.js';
 import { baseNameOf } from '../stores/paths.js';
 import type { FileEntry, Store, WriteOptions } from '../stores/store.js';
 import type { Outcome } from './batch.js';
@@ -74,7 +75,13 @@ export class FileCopy {
     if (outcome) return outcome;
     const { path } = this.#source;
     if (this.#progress.earlierStatus(path, this.#sinkPath) === 'moved') return { status: 'moved', bytes: 0 };
-    return missingOutcome(this.#plan, path, this.#progress.signal);
+    const { to, deleteSource, ifMissing } = this.#plan;
+    const { signal } = this.#progress;
+    if (deleteSource && ifMissing === 'fail' && (await to.store.stat(this.#sinkPath, signal))) {
+      const message = `${fileNotFound().message} Its sink exists, so an earlier run may have moved it.`;
+      throw new PipelineError('notFound', message);
+    }
+    return missingOutcome(this.#plan, path, signal);
   }
 
   /** Resolves to nothing if the source is missing. */

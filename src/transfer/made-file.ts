@@ -16,6 +16,8 @@ export interface MadeFile {
   readonly layout: Layout;
   readonly existing: FileEntry | undefined;
   readonly origin?: string | undefined;
+  /** May refuse to put `size` bytes in place of a file. Not asked under `ifExists: overwrite`. */
+  checkReplacing?(replaced: FileEntry, size: number): void;
   /** Runs once every byte is known, and before the sink changes. */
   beforeCommit?(): Promise<void>;
 }
@@ -28,7 +30,7 @@ export async function* encodeRows(layout: Layout, { columns, pieces }: RowStream
 
 /** Writes bytes that the run makes itself. Resolves to their number, or to nothing if the sink already held them. */
 export async function writeMadeFile(
-  plan: Pick<CopyPlan, 'to' | 'ifExists' | 'merge'>,
+  plan: Pick<CopyPlan, 'to' | 'ifExists'>,
   sink: MadeFile,
   plain: AsyncIterable<Uint8Array>,
   signal: AbortSignal,
@@ -45,14 +47,7 @@ export async function writeMadeFile(
       hash?.update(chunk);
       yield chunk;
     }
-    if (plan.merge && replaced && size < replaced.size) {
-      const why =
-        'Some of its sources may since have been archived. Set "ifExists: overwrite" to replace it all the same.';
-      throw new PipelineError(
-        'refused',
-        `The merge has ${size} bytes and would replace a larger file of ${replaced.size}. ${why}`,
-      );
-    }
+    if (replaced) sink.checkReplacing?.(replaced, size);
     await sink.beforeCommit?.();
     if (replaced?.size === size && hash?.digest('base64') === (await hashOf({ store, file: replaced }, signal)))
       throw ALREADY_THERE;

@@ -48,6 +48,10 @@ export class PretendStore implements Store {
     return this.#real.nameProblem(path);
   }
 
+  whyEmpty(): string | undefined {
+    return this.#real.whyEmpty?.();
+  }
+
   checkWritable(path: string, within: string): void {
     this.#real.checkWritable?.(path, within);
   }

@@ -6,7 +6,8 @@ import type { FileEntry } from '../stores/store.js';
 import type { Outcome } from './batch.js';
 import { type CopyPlan, FileCopy, keepExisting, untilSettled } from './copy-file.js';
 import { type Layout, layoutOf, rowFormatOf, sourceOf, spellsDifferently } from './layout.js';
-import { encodeRows, writeMadeFile } from './made-file.js';
+import { encodeRows, type MadeFile, writeMadeFile } from './made-file.js';
+import { checkMergeKeepsRows, mergeOrigin } from './merge-guard.js';
 import { writeRejects } from './reject-files.js';
 import { RowSources } from './row-sources.js';
 import type { Selected } from './select.js';
@@ -97,7 +98,8 @@ export class RowCopy {
     const stated = layoutOf(to, path);
     const layout = { ...stated, format: stated.format ?? source.format };
     const settings = [rules, from.format, from.compression, from.csv, layout, this.#plan.rejects?.path];
-    const origin = fingerprint([WRITER_VERSION, sources.identity, settings]);
+    const made = fingerprint([WRITER_VERSION, sources.identity, settings]);
+    const origin = merge ? mergeOrigin(made, from, sources.files) : made;
     // A rejects file that several sinks share is written whole, so each of them has to be read.
     if (ifExists === 'update' && existing?.origin === origin && !Array.isArray(rejects)) return { status: 'unchanged' };
 
@@ -111,8 +113,9 @@ export class RowCopy {
       const plain = keepsBytes
         ? sourceOf(source, () => from.store.read(first, signal), signal).open()
         : await this.#encoded(layout);
-      const sink = { path, layout, existing, origin, beforeCommit: () => this.#writeRejects() };
-      return writeMadeFile({ to, ifExists, merge }, sink, plain, signal);
+      const sink: MadeFile = { path, layout, existing, origin, beforeCommit: () => this.#writeRejects() };
+      if (merge) sink.checkReplacing = (replaced, size) => checkMergeKeepsRows(from, sources.files, size, replaced);
+      return writeMadeFile({ to, ifExists }, sink, plain, signal);
     });
     this.bytesWritten = written ?? 0;
     return { status: written === undefined ? 'unchanged' : 'copied' };

@@ -67,20 +67,25 @@ async function* listMatches(location: FileLocation, signal: AbortSignal): AsyncG
 }
 
 export function nothingSelected(
-  { path, wildcard, files, modifiedFrom, modifiedBefore }: FileLocation,
+  { store, path, wildcard, files, modifiedFrom, modifiedBefore }: FileLocation,
   advice = '',
 ): PipelineError {
   const when = (modifiedFrom ?? modifiedBefore) === undefined ? '' : ' in the modified-time window';
   const what = wildcard
     ? `No file in ${path} matches "${wildcard.text}"${when}.`
     : `No file was found in ${path}${when}.`;
-  return new PipelineError('notFound', `${files ? `The list of files in ${path} is empty.` : what} ${advice}`.trim());
+  const literal =
+    wildcard && /\{.*\}|\[.*\]/.test(wildcard.text) && 'Only "*", "?" and "**" are special in a wildcard.';
+  const hint = store.whyEmpty?.() ?? (literal || advice);
+  return new PipelineError('notFound', `${files ? `The list of files in ${path} is empty.` : what} ${hint}`.trim());
 }
 
 /** Says that a named file is not there, with the likely reason where there is one. */
 export async function missingFile(location: FileLocation, path: string, signal: AbortSignal): Promise<PipelineError> {
   const isReallyFolder = await location.store.hasFolder(`${path}/`, signal).catch(() => false);
   if (isReallyFolder) return new PipelineError('refused', `This is a folder, not a file. Write it as "${path}/".`);
-  const hint = path.includes('*') ? ' A "*" in a path or a file name is not a pattern: use "wildcard".' : '';
-  return new PipelineError('notFound', fileNotFound().message + hint);
+  const hint = path.includes('*')
+    ? 'A "*" in a path or a file name is not a pattern: use "wildcard".'
+    : location.store.whyEmpty?.();
+  return new PipelineError('notFound', hint ? `${fileNotFound().message} ${hint}` : fileNotFound().message);
 }

@@ -93,7 +93,7 @@ async function write(plan: ExportPlan, path: string, signal: AbortSignal): Promi
         pieces: flow.pieces(layout.format === 'csv' ? layout.csv : undefined),
       };
       const bytes = await writeMadeFile(
-        { ...plan, merge: false },
+        plan,
         { path, layout, existing, beforeCommit },
         encodeRows(layout, rows),
         signal,

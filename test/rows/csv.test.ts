@@ -83,6 +83,7 @@ describe.each([
   test.each<[string, string | Buffer, number, string]>([
     ['a title', `Sales\n${clean}`, 1, '{ skipLines: 1 }'],
     ['a title and semicolons', `Sales\n\n${semicolons}`, 1, '{ skipLines: 2 }'],
+    ['a title with a comma, and semicolons', `Sales, January\n${semicolons}`, 1, '{ skipLines: 1 }'],
     ['a padded title of two lines', `Sales${pad}\nMonday${pad}\n${pad}\n${clean}`, 1, '{ skipLines: 3 }'],
     ['Windows-1252', Buffer.from(clean, 'latin1'), 2, '{ encoding: windows-1252 }'],
     ['Windows-1252 and CR', Buffer.from(spell(table, ',', '\r'), 'latin1'), 2, '{ encoding: windows-1252 }'],
@@ -162,4 +163,16 @@ test('a pipeline and a file list may be saved on Windows', async () => {
 test('lines of labels and values above the header are taken for a title', async () => {
   const content = 'Report,Sales\nStore,7\nDay,Monday\na,b,c\n1,2,3\n4,5,6\n7,8,9\n';
   expect((await run(MERGE, content)).errors).toMatch(/Line 1: .*skipLines: 3/);
+});
+
+test('a title that splits like the decimal commas below it is not taken for the header', async () => {
+  const content = 'Sales report, January\nid;price\n1;1,50\n2;2,50\n';
+  expect((await run(MERGE, content)).errors).toMatch(/Line 1: This line is not split by.*skipLines: 1/);
+});
+
+test('skipLines does not take the header off a file that has no title', async () => {
+  for (const content of ['id;qty\nA;8\nB;3\n', 'id;day\nA;18.01.2024\n'])
+    expect((await run(MERGE, content, '{ skipLines: 1 }')).errors).toMatch(/Line 2: .*line 1 like the header/);
+  expect((await run(MERGE, 'Sales\nid,2024\nA,8\n', '{ skipLines: 1 }')).merged).toBe('id,2024\nA,8\n');
+  expect((await run(MERGE, 'Sales,May\nid,qty\nA,8\n', '{ skipLines: 1 }')).merged).toBe('id,qty\nA,8\n');
 });

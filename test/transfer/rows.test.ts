@@ -100,6 +100,36 @@ describe.each(STORAGES)('on $kind', ({ newStorage }) => {
     expect(await storage.bytes('out/all.csv')).toHaveLength(17);
   });
 
+  test('a merge does not replace the rows of sources that have since been deleted', async () => {
+    const storage = await newStorage(TWO);
+    const mergeThenDelete = `{ copy: { ${MERGE} } }, { delete: { from: { path: src/, wildcard: "*" } } }`;
+    await steps(storage, mergeThenDelete);
+    const late = { 'src/a.csv': 'id,n\n1,1\n2,2\n3,3\n4,4\n', 'src/late.csv': 'id,n\n5,5\n' };
+    await storage.seed(late);
+    expect(errors(await steps(storage, mergeThenDelete))).toContain('their rows would be lost');
+    expect(await storage.dump()).toEqual({ ...late, 'out/all.csv': 'id,n\n007,1\n008,2\n' });
+    expect(await copy(storage, `${MERGE}, ifExists: overwrite`)).toMatchObject({ status: 'Succeeded' });
+  });
+
+  test('a merge takes in a further source, and may come from another folder', async () => {
+    const storage = await newStorage({ ...TWO, 'next/z.csv': `id,n\n${'9,9\n'.repeat(9)}` });
+    await copy(storage, MERGE);
+    await storage.seed({ 'src/c.csv': 'id,n\n3,3\n' });
+    await copy(storage, MERGE);
+    expect(await storage.dump('out/')).toEqual({ 'out/all.csv': 'id,n\n007,1\n008,2\n3,3\n' });
+    expect(fileRows(await copy(storage, MERGE.replace('src/', 'next/')))).toEqual(['next/z.csv copied']);
+  });
+
+  test('a name of a format that is not supported is not taken for CSV, unless "format" says so', async () => {
+    const storage = await newStorage({ ...TWO, 'excel/a.xlsx': 'id\n1\n' });
+    expect(errors(await copy(storage, 'from: src/, to: out/all.xlsx, merge: true'))).toContain('a .xlsx file');
+    expect(errors(await copy(storage, 'from: excel/, to: out/all.csv, merge: true'))).toContain('a .xlsx file');
+    expect(await storage.dump('out/')).toEqual({});
+    await copy(storage, 'from: { path: excel/, format: csv }, to: out/all.csv, merge: true');
+    await copy(storage, 'from: excel/, to: out/');
+    expect(await storage.dump('out/')).toEqual({ 'out/all.csv': 'id\n1\n', 'out/a.xlsx': 'id\n1\n' });
+  });
+
   test('a dry run writes nothing, and a re-run redoes only what changed', async () => {
     const storage = await newStorage(BAD);
     const settings = `${MERGE}, ${CHECK}, rejects: bad/`;

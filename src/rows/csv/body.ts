@@ -12,9 +12,10 @@ import {
   type Source,
   textOf,
 } from '../table.js';
-import { type Head, skipAdvice } from './head.js';
+import type { Head } from './head.js';
 import { afterLines, breaksIn, type CsvRecord, parseRecords, wholeLines } from './records.js';
 import { hasStandardQuotes } from './settings.js';
+import { skipAdvice } from './title.js';
 import { WellFormed, withEnding } from './well-formed.js';
 import { csvLine } from './write.js';
 

@@ -1,10 +1,17 @@
-import { counted } from '../../core/words.js';
 import { decode, utf16Advice } from '../decode.js';
 import { badData, columnKey, LARGEST_RECORD, type Source, textOf } from '../table.js';
-import { afterLines, breaksIn, type CsvRecord, type Parsed, parseRecords, wholeLines } from './records.js';
+import { afterLines, breaksIn, type CsvRecord, parseRecords, wholeLines } from './records.js';
 import type { CsvSettings } from './settings.js';
+import {
+  DELIMITERS,
+  isEven,
+  type Reading,
+  refuseSkippedHeader,
+  refuseSplitTitle,
+  refuseTitle,
+  skipAdvice,
+} from './title.js';
 
-const DELIMITERS = [',', ';', '\t', '|'];
 const SAMPLE_LENGTH = 16 * 1024;
 const SAMPLE_RECORDS = 12;
 const EXCEL_SEPARATOR = /^"?sep=(.)"?[,;]*(?=[\r\n]|$)/i;
@@ -22,10 +29,6 @@ export interface Head {
   readonly line: number;
 }
 
-interface Reading extends Parsed {
-  readonly delimiter: string;
-}
-
 export async function readHead({ open, csv }: Source): Promise<Head> {
   let sample = '';
   let wanted = SAMPLE_LENGTH;
@@ -39,10 +42,6 @@ export async function readHead({ open, csv }: Source): Promise<Head> {
     }
   }
   return headOf(sample, csv, true) as Head;
-}
-
-export function skipAdvice(lines: number): string {
-  return `If a title stands above the header, set "csv: { skipLines: ${lines} }".`;
 }
 
 /** Nothing if it takes more of the file to tell. */
@@ -71,6 +70,10 @@ function headOf(sample: string, csv: CsvSettings, whole: boolean): Head | undefi
   if (!first && fault) throw fault.error;
 
   const header = csv.header ?? true;
+  if (header && csv.skipLines) {
+    const above = parseRecords(sample.slice(0, afterLines(sample, skipped)), 1, delimiter, csv);
+    refuseSkippedHeader(above.records, records);
+  }
   const names = !first ? [] : header ? namesIn(first) : first.cells.map((_, index) => `Prop_${index}`);
   const line = !first ? skipped + 1 : header ? first.line + 1 + breaksIn(first.cells) : first.line;
   const lineEnding = /\r?\n/.exec(body)?.[0] ?? '\n';
@@ -83,8 +86,6 @@ function headOf(sample: string, csv: CsvSettings, whole: boolean): Head | undefi
  */
 function choose(readings: readonly Reading[], csv: CsvSettings): Reading {
   const widthOf = ({ records }: Reading): number => records[0]?.cells.length ?? 0;
-  const isEven = (records: readonly CsvRecord[]): boolean =>
-    records.every(({ cells }) => cells.length === records[0]?.cells.length);
   const splitting = readings.filter((reading) => widthOf(reading) > 1);
   const even = splitting.filter(({ records }) => isEven(records));
   const [best, rival] = even.filter(({ delimiter }, index) => delimiter !== '|' || index === 0);
@@ -93,35 +94,10 @@ function choose(readings: readonly Reading[], csv: CsvSettings): Reading {
     throw badData(best.records[0]?.line, `The delimiter could be ${either}. Set "delimiter" under "csv".`);
   }
   const likely = best ?? splitting.toSorted((a, b) => widthOf(b) - widthOf(a))[0] ?? (readings[0] as Reading);
-  if (csv.header !== false) for (const reading of best ? [best] : readings) refuseTitle(reading, likely);
+  if (csv.header === false) return likely;
+  for (const reading of best ? [best] : readings) refuseTitle(reading, likely);
+  if (!best) for (const reading of readings) refuseSplitTitle(reading, likely);
   return likely;
-}
-
-/** A title is narrower than most of the lines below it. It may have several lines, which Excel pads with delimiters. */
-function refuseTitle({ records, delimiter }: Reading, likely: Reading): void {
-  const filled = ({ cells }: CsvRecord): number => cells.findLastIndex((cell) => textOf(cell).trim() !== '') + 1;
-  const [top] = likely.records;
-  if (!top) return;
-  const named = Math.max(1, filled(top));
-  const widest = Math.max(...records.slice(1).map(filled));
-  const start = records.findIndex((record, index) => index > 0 && filled(record) === widest);
-  const header = records[start];
-  if (!header || widest <= named) return;
-  const table = records.slice(start);
-  const alike = table.filter((record) => record.cells.length === header.cells.length && filled(record) > named);
-  // A few long rows under a true header are only bad rows.
-  const isTitle =
-    named === 1
-      ? 2 * alike.length > table.length && (alike.length > 1 || start === 1)
-      : alike.length > start && alike.length === table.length;
-  if (!isTitle) return;
-  const other = DELIMITERS.find((candidate) => candidate !== delimiter);
-  const otherwise =
-    top.cells.length === 1
-      ? `If the file has one column, set "csv: { delimiter: '${other}' }".`
-      : 'If not, give each column a name in the header.';
-  const widths = `This line has ${counted(named, 'cell')}, but from line ${header.line} on the rows have ${widest}.`;
-  throw badData(top.line, `${widths} ${skipAdvice(header.line - 1)} ${otherwise}`);
 }
 
 function namesIn({ cells, line }: CsvRecord): string[] {

@@ -63,6 +63,10 @@ export class LocalStore implements Store {
     return localNameProblem(path, process.platform);
   }
 
+  whyEmpty(): string | undefined {
+    return this.#isFolder('') ? undefined : `The connection's folder ${this.#root} does not exist.`;
+  }
+
   async stat(path: string, signal: AbortSignal): Promise<FileEntry | undefined> {
     signal.throwIfAborted();
     const location = this.#locate(path);

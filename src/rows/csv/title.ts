@@ -1,0 +1,75 @@
+import { counted } from '../../core/words.js';
+import { badData, textOf } from '../table.js';
+import type { CsvRecord, Parsed } from './records.js';
+
+export const DELIMITERS = [',', ';', '\t', '|'];
+
+const NUMBER_OR_DATE = /^\s*[-+]?\d[\d.,:/ T-]*$/;
+
+/** The top of a file, read with one delimiter. */
+export interface Reading extends Parsed {
+  readonly delimiter: string;
+}
+
+export function skipAdvice(lines: number): string {
+  return `If a title stands above the header, set "csv: { skipLines: ${lines} }".`;
+}
+
+export function isEven(records: readonly CsvRecord[]): boolean {
+  return records.every(({ cells }) => cells.length === records[0]?.cells.length);
+}
+
+/** A title is narrower than most of the lines below it. It may have several lines, which Excel pads with delimiters. */
+export function refuseTitle({ records, delimiter }: Reading, likely: Reading): void {
+  const filled = ({ cells }: CsvRecord): number => cells.findLastIndex((cell) => textOf(cell).trim() !== '') + 1;
+  const [top] = likely.records;
+  if (!top) return;
+  const named = Math.max(1, filled(top));
+  const widest = Math.max(...records.slice(1).map(filled));
+  const start = records.findIndex((record, index) => index > 0 && filled(record) === widest);
+  const header = records[start];
+  if (!header || widest <= named) return;
+  const table = records.slice(start);
+  const alike = table.filter((record) => record.cells.length === header.cells.length && filled(record) > named);
+  // A few long rows under a true header are only bad rows.
+  const isTitle =
+    named === 1
+      ? 2 * alike.length > table.length && (alike.length > 1 || start === 1)
+      : alike.length > start && alike.length === table.length;
+  if (!isTitle) return;
+  const other = DELIMITERS.find((candidate) => candidate !== delimiter);
+  const otherwise =
+    top.cells.length === 1
+      ? `If the file has one column, set "csv: { delimiter: '${other}' }".`
+      : 'If not, give each column a name in the header.';
+  const widths = `This line has ${counted(named, 'cell')}, but from line ${header.line} on the rows have ${widest}.`;
+  throw badData(top.line, `${widths} ${skipAdvice(header.line - 1)} ${otherwise}`);
+}
+
+/** A comma in a title makes it pass for a header, above a table that only another delimiter splits evenly. */
+export function refuseSplitTitle({ records, delimiter }: Reading, likely: Reading): void {
+  const [top, ...table] = records;
+  const [header] = table;
+  if (!top || !header || delimiter === likely.delimiter || table.length < 2) return;
+  if (header.cells.length <= top.cells.length || !isEven(table)) return;
+  const cause = `This line is not split by ${JSON.stringify(delimiter)}, as the rows from line ${header.line} on are.`;
+  throw badData(top.line, `${cause} ${skipAdvice(header.line - 1)}`);
+}
+
+/** One `skipLines` holds for a whole folder, and costs a file without a title its header and a row. */
+export function refuseSkippedHeader(skipped: readonly CsvRecord[], [header, row]: readonly CsvRecord[]): void {
+  if (!header) return;
+  const numbersIn = ({ cells }: CsvRecord): boolean[] => cells.map((cell) => NUMBER_OR_DATE.test(textOf(cell)));
+  const numbers = numbersIn(header);
+  if (!numbers.includes(true) || (row && numbersIn(row).some((isNumber, at) => numbers[at] && !isNumber))) return;
+  const named = skipped.find((record) => {
+    const names = new Set(record.cells.map(textOf));
+    return names.size > 1 && names.size === numbers.length && !names.has('') && !numbersIn(record).includes(true);
+  });
+  if (!named) return;
+  throw badData(
+    header.line,
+    `"skipLines" makes this line the header, but it looks like a row, and line ${named.line} like the header. ` +
+      'Read files with a title and files without one in separate steps.',
+  );
+}
