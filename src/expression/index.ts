@@ -3,4 +3,5 @@ export { evaluate } from './evaluator.js';
 export { FUNCTIONS } from './functions/table.js';
 export { inspectTemplate, type Reference } from './inspect.js';
 export { loadFunctions } from './load.js';
+export { findMisspelledFormats } from './misspelled-formats.js';
 export { parseTemplate } from './template.js';

@@ -21,8 +21,12 @@ export function readMember(target: Value, key: Value, { optional, key: { offset 
   }
   if (target === null && optional) return null;
   const wanted = typeof key === 'string' ? `property ${quote(key)}` : `item ${key}`;
-  const hint = target === null ? ' Put ? before the . or [ to get null instead.' : '';
+  const hint = target === null ? ` Write ${optionalForm(key)} to get null instead.` : '';
   throw fault(`Cannot read ${wanted} of ${describeType(target)}.${hint}`, offset);
+}
+
+function optionalForm(key: string | bigint): string {
+  return typeof key === 'string' && /^[a-z_]\w{0,39}$/i.test(key) ? `?.${key}` : '?[...]';
 }
 
 function suggestProperties(name: string, target: ValueMap): string {

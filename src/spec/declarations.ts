@@ -6,9 +6,11 @@ import type { Path } from '../steps/settings/problems.js';
 import { compile, holdsExpression } from '../steps/settings/setting.js';
 import { connectionKind, UNKNOWN_CONNECTION } from '../transfer/connections.js';
 import type { Findings } from './findings.js';
+import { parameterHint } from './hints.js';
 import { asType } from './parameter-types.js';
 import type { DeclaredConnection, Parameter, Variable } from './pipeline.js';
 import { connectionSchema, parameterSchema } from './schema.js';
+import { checkNoWorkflowSyntax } from './workflow-syntax.js';
 
 export function section(document: ValueMap, key: string): ValueMap {
   const value = document[key];
@@ -17,7 +19,9 @@ export function section(document: ValueMap, key: string): ValueMap {
 
 export function readParameters(document: ValueMap, findings: Findings): Parameter[] {
   return entriesOf(document, 'parameters', findings).flatMap(({ name, written, path }) => {
-    const declared = findings.read(parameterSchema, written, path);
+    const declared = findings.read(parameterSchema, written, path, {
+      value: () => (isMap(written) ? '' : parameterHint(written)),
+    });
     if (!declared) return [];
     const parameter = {
       name,
@@ -27,7 +31,8 @@ export function readParameters(document: ValueMap, findings: Findings): Paramete
     };
     const defaultPath = [...path, 'default'];
     const value = (parameter.type === 'string' ? findings.source.spelling(defaultPath) : undefined) ?? declared.default;
-    if (value !== undefined && !holdsExpression(value)) {
+    const isForWorkflow = checkNoWorkflowSyntax(value, defaultPath, 'default', findings);
+    if (value !== undefined && !holdsExpression(value) && !isForWorkflow) {
       if (parameter.secret && value)
         findings.add(
           defaultPath,
@@ -55,12 +60,17 @@ export function readConnections(document: ValueMap, findings: Findings): Map<str
   const connections = new Map<string, DeclaredConnection>();
   for (const { name, written, path } of entriesOf(document, 'connections', findings)) {
     const value = findings.read(connectionSchema, written, path) ?? '.';
-    if (holdsExpression(value) || String(value).includes('${')) {
-      findings.add(path, 'A connection is written outright. To choose it for each run, write { env: VARIABLE }.');
-    } else if (typeof value === 'string' && !connectionKind(value)) findings.add(path, UNKNOWN_CONNECTION);
+    const problem = !checkNoWorkflowSyntax(written, path, 'connection', findings) && connectionProblem(value);
+    if (problem) findings.add(path, problem);
     connections.set(name, { value, base: dirname(findings.source.file), position: findings.source.position(path) });
   }
   return connections;
+}
+
+function connectionProblem(value: DeclaredConnection['value']): string | undefined {
+  if (holdsExpression(value) || String(value).includes('${'))
+    return 'A connection is written outright. To choose it for each run, write { env: VARIABLE }.';
+  return typeof value === 'string' && !connectionKind(value) ? UNKNOWN_CONNECTION : undefined;
 }
 
 export function readDatasets(document: ValueMap, findings: Findings): Map<string, Dataset> {

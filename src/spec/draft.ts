@@ -4,11 +4,10 @@ import { STEP_KINDS } from '../steps/index.js';
 import type { Kind } from '../steps/kind.js';
 import { type Path, valueAt } from '../steps/settings/problems.js';
 import type { Findings } from './findings.js';
+import { moveHint } from './hints.js';
 import { DEEPEST_STEPS, MOST_STEPS } from './limits.js';
 import { ancestorsOf, type Order, resolveOrder } from './order.js';
-import { stepOptions } from './schema.js';
-
-export const OPTION_KEYS = Object.keys(stepOptions.shape);
+import { OPTION_KEYS } from './schema.js';
 
 /** A step's place in the tree, known even when its settings are wrong. */
 export interface Draft {
@@ -83,14 +82,14 @@ export class Drafts {
     const kindName = others.find((key) => kinds.includes(key));
     if (others.length === 0) this.#findings.add(path, `A step is a map with one of these kinds: ${kinds.join(', ')}.`);
     for (const key of others.filter((other) => other !== kindName)) {
-      const nearMiss = didYouMean(key, [...kinds, ...OPTION_KEYS]);
+      const hint = moveHint(key) ?? didYouMean(key, [...kinds, ...OPTION_KEYS]);
       const otherwise = kindName
         ? ` The settings of "${kindName}" go one level deeper, under it.`
         : ` The kinds of step are ${kinds.join(', ')}.`;
       const second = `This step is already a "${kindName}". Start a new step for "${key}" with "- ".`;
       this.#findings.addAtKey(
         [...path, key],
-        kinds.includes(key) ? second : `Unknown key "${key}".${nearMiss || otherwise}`,
+        kinds.includes(key) ? second : `Unknown key "${key}".${hint || otherwise}`,
       );
     }
     return kindName ?? '';

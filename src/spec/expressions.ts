@@ -2,7 +2,13 @@ import { PipelineError } from '../core/error.js';
 import { ACTIVITY_FACTS, PIPELINE_FACTS } from '../core/scope.js';
 import { isList, isMap, type Value } from '../core/value.js';
 import { didYouMean } from '../core/words.js';
-import { inspectTemplate, parseTemplate, type Reference, type Template } from '../expression/index.js';
+import {
+  findMisspelledFormats,
+  inspectTemplate,
+  parseTemplate,
+  type Reference,
+  type Template,
+} from '../expression/index.js';
 import type { Path } from '../steps/settings/problems.js';
 import { type Draft, type Drafts, enclosing, isLoop, precedes } from './draft.js';
 import type { Findings } from './findings.js';
@@ -16,6 +22,8 @@ export interface Site {
   readonly ownItem?: boolean;
   /** It is evaluated after the steps inside its step. */
   readonly late?: boolean;
+  /** Its value may name a file, where a misspelled date would go unnoticed. */
+  readonly namesFiles?: boolean;
   readonly dataset?: { readonly name: string; readonly parameters: readonly string[] };
 }
 
@@ -61,6 +69,7 @@ export class ExpressionChecker {
     }
     this.templates.push(template);
     const { problems, references } = inspectTemplate(template);
+    if (site.namesFiles) problems.push(...findMisspelledFormats(template));
     for (const { message, offset } of problems) this.#findings.add(path, message, offset);
     for (const reference of references) {
       const fault = this.#faultOf(reference, site);

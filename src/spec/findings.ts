@@ -2,9 +2,16 @@ import * as z from 'zod';
 import { type Diagnostic, invalidInput, type Position } from '../core/error.js';
 import { isMap, type Value } from '../core/value.js';
 import { didYouMean } from '../core/words.js';
-import { check, type Path, type Problem } from '../steps/settings/problems.js';
+import { check, type Path, type Problem, valueAt } from '../steps/settings/problems.js';
 import { MOST_DIAGNOSTICS } from './limits.js';
 import type { YamlSource } from './yaml.js';
+
+/** Each gives a sentence to append, for a path within what is being read. */
+interface Hints {
+  /** For an unknown key, in place of the nearest name. */
+  key?(path: Path): string | undefined;
+  value?(path: Path, value: unknown): string;
+}
 
 /** Collects what is wrong with one file, so that all of it can be told at once. */
 export class Findings {
@@ -34,18 +41,14 @@ export class Findings {
   }
 
   /** The value that the schema makes of `input`, or nothing once its faults are noted. */
-  read<T>(
-    schema: z.ZodType<T>,
-    input: unknown,
-    base: Path,
-    hintFor?: (path: Path) => string | undefined,
-  ): T | undefined {
+  read<T>(schema: z.ZodType<T>, input: unknown, base: Path, hints: Hints = {}): T | undefined {
     const { value, problems = [] } = check(schema, input);
     for (const { kind, path: inner, message } of problems) {
       const path = [...base, ...inner];
       const key = path.at(-1);
-      if (kind === 'unknownKey') this.addAtKey(path, `Unknown key "${key}".${hintFor?.(inner) ?? message}`);
-      else if (kind === 'value') this.add(path, `${subjectOf(path)} ${message}`);
+      if (kind === 'unknownKey') this.addAtKey(path, `Unknown key "${key}".${hints.key?.(inner) ?? message}`);
+      else if (kind === 'value')
+        this.add(path, `${subjectOf(path)} ${message}${hints.value?.(inner, valueAt(input, inner)) ?? ''}`);
       else if (!problems.some((other) => isTypoOf(inner, other)))
         this.addAtKey(path, `${subjectOf(path.slice(0, -1))} needs "${key}". ${descriptionAt(schema, inner)}`.trim());
     }

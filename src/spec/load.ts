@@ -114,15 +114,18 @@ class Loader {
     const drafts = new Drafts(document.steps, findings);
     this.#steps += drafts.all.length;
     this.templates.push(checkReferences(document, drafts, locations, findings));
+    const datasets = readDatasets(document, findings);
     return {
       name: top?.name ?? parse(file).name,
       document,
       parameters: readParameters(document, findings),
       variables: readVariables(document, findings),
-      datasets: readDatasets(document, findings),
+      datasets,
       connections: locations.used,
       concurrency: top?.concurrency,
-      steps: compileSteps(drafts.top, findings, (step) => this.#loadChild(step, findings, { ...caller, connections })),
+      steps: compileSteps(drafts.top, datasets, findings, (step) =>
+        this.#loadChild(step, findings, { ...caller, connections }),
+      ),
       stepIds: new Set(drafts.named.keys()),
     };
   }

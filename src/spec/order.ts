@@ -3,6 +3,7 @@ import { isList, isMap, type Value } from '../core/value.js';
 import { didYouMean } from '../core/words.js';
 import type { Path } from '../steps/settings/problems.js';
 import { type Findings, nameIn } from './findings.js';
+import { orderHint } from './hints.js';
 
 export interface Order {
   /** How the ends of the steps in `after` decide whether it runs. */
@@ -27,7 +28,7 @@ export function resolveOrder(siblings: readonly Sibling[], findings: Findings): 
     return statedIn(dependsOn).flatMap(({ name, on, at }) => {
       const index = indexes.get(name.toLowerCase());
       if (index !== undefined) return [{ index, on }];
-      const hint = didYouMean(name, at.length > 0 ? names : [...names, 'failure', 'always']);
+      const hint = orderHint(name) ?? didYouMean(name, at.length > 0 ? names : [...names, 'failure', 'always']);
       findings.addAtKey(
         [...path, 'dependsOn', ...at],
         `No step in this list is named "${name}".${hint || ' A step can only wait for the steps beside it.'}`,

@@ -3,13 +3,17 @@ import type { Template } from '../expression/index.js';
 import { LITERAL_LOCATION_KEYS } from '../steps/settings/location.js';
 import type { Path } from '../steps/settings/problems.js';
 import { section } from './declarations.js';
-import { type Draft, type Drafts, OPTION_KEYS } from './draft.js';
+import type { Draft, Drafts } from './draft.js';
 import { ExpressionChecker, type Site } from './expressions.js';
 import type { Findings } from './findings.js';
 import { type LocationChecker, parametersOf } from './locations.js';
+import { OPTION_KEYS } from './schema.js';
 import { checkVariables, RETURN_VARIABLE } from './variable-flow.js';
+import { checkNoWorkflowSyntax } from './workflow-syntax.js';
 
 const LITERAL_OPTIONS = ['name', 'description', 'dependsOn'];
+/** The keys of a location that go into the names of its files. */
+const NAMING_KEYS = ['path', 'wildcard', 'files', 'with'];
 
 /** Takes every expression and location in a file to its checker, whatever else is wrong. Returns the expressions. */
 export function checkReferences(
@@ -23,11 +27,17 @@ export function checkReferences(
   const variables: string[] = [];
   const site: Site = { parameters, variables };
 
-  function checkExcept(literals: readonly string[], value: Value | undefined, path: Path, at: Site): void {
-    const open = isMap(value)
-      ? Object.fromEntries(Object.entries(value).filter(([key]) => !literals.includes(key)))
-      : value;
-    expressions.check(open, path, at);
+  function checkNames(value: Value | undefined, path: Path, at: Site): void {
+    checkNoWorkflowSyntax(value, path, 'setting', findings);
+    expressions.check(value, path, { ...at, namesFiles: true });
+  }
+
+  function checkLocationText(literals: readonly string[], location: Value, path: Path, at: Site): void {
+    if (!isMap(location)) checkNames(location, path, at);
+    for (const [key, value] of isMap(location) ? Object.entries(location) : []) {
+      if (NAMING_KEYS.includes(key)) checkNames(value, [...path, key], at);
+      else if (!literals.includes(key)) expressions.check(value, [...path, key], at);
+    }
   }
 
   function checkStep(step: Draft): void {
@@ -43,7 +53,7 @@ export function checkReferences(
     for (const [key, value] of Object.entries(settings)) {
       const path = [...step.path, kindName, key];
       if (kind.locations?.includes(key)) {
-        checkExcept(LITERAL_LOCATION_KEYS, value, path, at);
+        checkLocationText(LITERAL_LOCATION_KEYS, value, path, at);
         locations.checkLocation(value, path, kind.tables?.includes(key) ?? false);
         // What a dataset reads, the step that uses it reads.
         const inherited = isMap(value) ? datasetReads.filter((read) => read.site.dataset?.name === value.dataset) : [];
@@ -51,6 +61,7 @@ export function checkReferences(
       } else if (kind.literals?.includes(key)) {
         if (key === 'connection') locations.useConnection(value, path, 'tables');
       } else if (!kind.children?.includes(key)) {
+        if (kind.names?.includes(key)) checkNoWorkflowSyntax(value, path, 'setting', findings);
         expressions.check(value, path, {
           ...at,
           ownItem: kind.itemKeys?.includes(key),
@@ -61,7 +72,8 @@ export function checkReferences(
   }
 
   for (const [name, declared] of Object.entries(section(document, 'parameters'))) {
-    if (isMap(declared)) expressions.check(declared.default, ['parameters', name, 'default'], site);
+    if (isMap(declared))
+      expressions.check(declared.default, ['parameters', name, 'default'], { ...site, namesFiles: true });
     parameters.push(name);
   }
   for (const [name, initial] of Object.entries(section(document, 'variables'))) {
@@ -73,7 +85,7 @@ export function checkReferences(
   for (const [name, dataset] of Object.entries(section(document, 'datasets'))) {
     if (!isMap(dataset)) continue;
     const at = { ...site, dataset: { name, parameters: parametersOf(dataset) } };
-    checkExcept([...LITERAL_LOCATION_KEYS, 'description'], dataset, ['datasets', name], at);
+    checkLocationText([...LITERAL_LOCATION_KEYS, 'description'], dataset, ['datasets', name], at);
     locations.checkDataset(dataset, ['datasets', name]);
   }
   const datasetReads = expressions.reads.filter((read) => read.site.dataset);

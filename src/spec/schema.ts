@@ -35,6 +35,8 @@ export const stepOptions = keys({
   timeout: setting(duration).optional().describe('How long each try may take, such as `30s`, `5m` or `2h`.'),
 });
 
+export const OPTION_KEYS = Object.keys(stepOptions.shape);
+
 export type StepOptions = z.output<typeof stepOptions>;
 
 export const parameterSchema = keys({

@@ -2,12 +2,13 @@ import type { ZodType } from 'zod';
 import type { StepList } from '../core/step.js';
 import { isList, isMap } from '../core/value.js';
 import type { Kind } from '../steps/kind.js';
-import type { Path } from '../steps/settings/problems.js';
+import type { Dataset } from '../steps/settings/location.js';
 import { valueType } from '../steps/settings/types.js';
-import { type Draft, OPTION_KEYS, settingsOf } from './draft.js';
+import { type Draft, settingsOf } from './draft.js';
 import type { Findings } from './findings.js';
+import { columnsHint, misplacedKeyHint } from './hints.js';
 import type { Pipeline, Step } from './pipeline.js';
-import { stepOptions } from './schema.js';
+import { OPTION_KEYS, stepOptions } from './schema.js';
 import { shardingOf } from './sharding.js';
 
 /** Each list of steps is compiled first and put in its own place, so only its being a list is left to check. */
@@ -20,7 +21,12 @@ const schemas = new Map<Kind, ZodType>();
 type LoadChild = (caller: Draft) => Pipeline | undefined;
 
 /** The result is of use only if no fault was noted. */
-export function compileSteps(drafts: readonly Draft[], findings: Findings, loadChild: LoadChild): Step[] {
+export function compileSteps(
+  drafts: readonly Draft[],
+  datasets: ReadonlyMap<string, Dataset>,
+  findings: Findings,
+  loadChild: LoadChild,
+): Step[] {
   return drafts.flatMap((draft) => {
     const { kind, kindName, path, written } = draft;
     const given = Object.entries(written).filter(([key]) => OPTION_KEYS.includes(key));
@@ -32,13 +38,18 @@ export function compileSteps(drafts: readonly Draft[], findings: Findings, loadC
     const branches = draft.branches.map(({ keys, drafts: inner }) => ({
       keys,
       label: keys.at(-1) ?? '',
-      steps: compileSteps(inner, findings, loadChild),
+      steps: compileSteps(inner, datasets, findings, loadChild),
     }));
     const input = branches.reduce<unknown>(
       (settings, { keys, steps }) => replaced(settings, keys, steps),
       written[kindName],
     );
-    const settings = findings.read(schemaOf(kind), input, [...path, kindName], misplacedOption);
+    const settings = findings.read(schemaOf(kind), input, [...path, kindName], {
+      key: (inner) => misplacedKeyHint(kind, inner),
+      value: columnsHint,
+    });
+    for (const { key, message } of settings === undefined ? [] : (kind.refusals?.(settings, datasets) ?? []))
+      findings.add([...path, kindName, key], message);
     const child =
       kind.literals?.includes('pipeline') && typeof settingsOf(draft).pipeline === 'string'
         ? loadChild(draft)
@@ -68,10 +79,4 @@ function schemaOf(kind: Kind): ZodType {
 
 function replaced(map: unknown, [key, ...deeper]: readonly string[], steps: readonly Step[]): unknown {
   return key === undefined || !isMap(map) ? steps : { ...map, [key]: replaced(map[key], deeper, steps) };
-}
-
-function misplacedOption([key, ...deeper]: Path): string | undefined {
-  return deeper.length === 0 && OPTION_KEYS.includes(String(key))
-    ? " It belongs to the step: put it one level up, beside the step's kind."
-    : undefined;
 }

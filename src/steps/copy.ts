@@ -4,17 +4,20 @@ import type { SharedTarget } from '../core/step.js';
 import { isMap, type ValueMap } from '../core/value.js';
 import { abandonFiles, emptyTally } from '../transfer/batch.js';
 import { copyFiles } from '../transfer/copy.js';
-import { type CopyPlan, IF_EXISTS, IF_MISSING, PLAIN_MOVES_ONLY } from '../transfer/copy-file.js';
-import type { FileLocation } from '../transfer/location.js';
+import { type CopyPlan, IF_EXISTS, IF_MISSING } from '../transfer/copy-file.js';
+import { type FileLocation, isFolder } from '../transfer/location.js';
 import { sinkPathOf } from '../transfer/naming.js';
 import type { ExportPlan } from '../transfer/table-export.js';
 import type { LoadPlan } from '../transfer/table-load.js';
-import { type Context, stepKind } from './kind.js';
-import { location, resolveFiles, resolveTable } from './settings/location.js';
+import type { TableLocation } from '../transfer/table-location.js';
+import { isDatabase, routeRefusals } from './copy-route.js';
+import { type Context, type Refusal, stepKind } from './kind.js';
+import { type Dataset, location, resolveFiles, resolveTable } from './settings/location.js';
 import { resolveRules, rowKeys } from './settings/rows.js';
-import { setting } from './settings/setting.js';
+import { holdsExpression, type Setting, setting } from './settings/setting.js';
 import { shardFlag, shareOf } from './settings/shard.js';
 import { choice, flag, keys } from './settings/types.js';
+import { asWritten, rowsProblem, type Shape } from './settings/written-location.js';
 
 const schema = keys({
   from: location.describe('A file, a folder, a wildcard or a list of files.'),
@@ -27,7 +30,11 @@ const schema = keys({
   ifMissing: setting(choice(IF_MISSING))
     .optional()
     .describe('What a missing file or an empty match does. Default `fail`.'),
-  deleteSource: setting(flag).optional().describe('Moves: deletes each source once its sink is known to hold it.'),
+  deleteSource: setting(flag)
+    .optional()
+    .describe(
+      'Moves: deletes each source once its sink is known to hold it. Only for a plain copy, which keeps every byte. Follow a copy that merges, checks or converts rows with a `delete` step.',
+    ),
   flatten: setting(flag).optional().describe('Drops folders and keeps base names.'),
   merge: setting(flag)
     .optional()
@@ -35,13 +42,7 @@ const schema = keys({
   ...rowKeys,
   rejects: location.optional().describe('A file or a folder for the bad rows. The good rows go on.'),
   shard: shardFlag,
-}).refine(
-  (settings) => settings.deleteSource?.written !== true || !(readsRows(settings) || settings.merge?.written === true),
-  {
-    path: ['deleteSource'],
-    message: `cannot be set here. ${PLAIN_MOVES_ONLY}`,
-  },
-);
+});
 
 const SHARED_TARGETS: readonly SharedTarget[] = [
   { key: 'merge', location: 'to', problem: 'With "merge", the shards would overwrite one file.' },
@@ -68,6 +69,7 @@ export const copy = stepKind({
   tables: ['from', 'to'],
   sharedTargets: (written) =>
     SHARED_TARGETS.filter(({ key }) => written[key] && !(key === 'rejects' && splitsRejects(written))),
+  refusals,
 
   async run(settings, context) {
     const started = performance.now();
@@ -107,6 +109,29 @@ function splitsRejects({ shard, rejects = null }: ValueMap): boolean {
   return shard === true && typeof path === 'string' && path.endsWith('/');
 }
 
+function* refusals(settings: z.output<typeof schema>, datasets: ReadonlyMap<string, Dataset>): Generator<Refusal> {
+  const [from, to] = [asWritten(settings.from, datasets), asWritten(settings.to, datasets)];
+  if (!from || !to) return;
+  const merge = writtenFlag(settings.merge);
+  const deleteSource = writtenFlag(settings.deleteSource);
+  const appends = settings.ifExists?.written === 'append';
+  yield* routeRefusals({ from, to, merge, deleteSource, appends, readsRows: readsRows(settings) });
+
+  const reshapes = merge || settings.columns || settings.addColumns || isDatabase(from) || isDatabase(to);
+  const [unreadable, unwritable] = [rowsProblem(from), rowsProblem(to)];
+  if (unreadable && (reshapes || readsRows(settings))) yield { key: 'from', message: unreadable };
+  if (unwritable && reshapes) yield { key: 'to', message: unwritable };
+}
+
+function writtenFlag(flag: Setting<boolean> | undefined): boolean | undefined {
+  return holdsExpression(flag?.written) ? undefined : flag?.written === true;
+}
+
+function shapeOf(place: FileLocation | TableLocation): Shape {
+  if ('database' in place) return { is: 'table' in place.query ? 'table' : 'query', path: '' };
+  return { is: isFolder(place) ? 'folder' : 'file', path: place.path };
+}
+
 function planOf(settings: z.output<typeof schema>, context: Context): CopyPlan | LoadPlan | ExportPlan {
   const { scope } = context;
   const from = resolveTable(settings.from, context) ?? selectionOf(settings, context);
@@ -116,23 +141,26 @@ function planOf(settings: z.output<typeof schema>, context: Context): CopyPlan |
   const deleteSource = settings.deleteSource?.(scope) ?? false;
   const rules = readsRows(settings) ? resolveRules(settings, scope) : undefined;
   const rejects = settings.rejects && resolveFiles(settings.rejects, context);
-  if (deleteSource && ('database' in from || 'database' in to)) throw new PipelineError('refused', PLAIN_MOVES_ONLY);
+  const merge = settings.merge?.(scope) ?? false;
+  const [refusal] = routeRefusals({
+    from: shapeOf(from),
+    to: shapeOf(to),
+    merge,
+    deleteSource,
+    appends: ifExists === 'append',
+    readsRows: rules !== undefined,
+  });
+  if (refusal) throw new PipelineError('refused', refusal.message);
 
+  // The route has ruled out two tables, and appending to a file.
   if ('database' in to) {
-    if ('database' in from)
-      throw new PipelineError(
-        'refused',
-        'A copy between two tables is not supported. Use a "sql" step, or copy through a file.',
-      );
     if (ifExists === 'overwrite' && context.resources.shard)
       throw new PipelineError('refused', 'With "ifExists: overwrite", each shard would empty the table.');
-    return { from, to, mode: ifExists, ifMissing, rules, rejects };
+    return { from: from as FileLocation, to, mode: ifExists, ifMissing, rules, rejects };
   }
-  if (ifExists === 'append')
-    throw new PipelineError('refused', '"ifExists: append" is only for a table. To join files, use "merge".');
-  if ('database' in from) return { from, to, ifExists, rules, rejects };
-  const [flatten = false, merge = false] = [settings.flatten?.(scope), settings.merge?.(scope)];
-  return { from, to, ifExists, ifMissing, deleteSource, flatten, merge, rules, rejects };
+  const sink = { to, ifExists: ifExists as CopyPlan['ifExists'], rules, rejects };
+  if ('database' in from) return { from, ...sink };
+  return { from, ...sink, ifMissing, deleteSource, flatten: settings.flatten?.(scope) ?? false, merge };
 }
 
 function selectionOf(settings: z.output<typeof schema>, context: Context): FileLocation {

@@ -2,17 +2,16 @@ import { abandonFiles, emptyTally } from '../transfer/batch.js';
 import { IF_MISSING } from '../transfer/copy-file.js';
 import { deleteFiles, WHOLE_FOLDER } from '../transfer/delete.js';
 import { stepKind } from './kind.js';
-import { type Location, location, resolveFiles } from './settings/location.js';
+import { location, resolveFiles } from './settings/location.js';
 import { setting } from './settings/setting.js';
 import { choice, keys } from './settings/types.js';
+import { asWritten } from './settings/written-location.js';
 
 export const deleteStep = stepKind({
   description: 'Deletes files. Of those that an earlier copy selected, it removes only the versions that were copied.',
   schema: () =>
     keys({
-      from: location
-        .refine((from) => !isBareFolder(from), `is a whole folder. ${WHOLE_FOLDER}`)
-        .describe('A file, or a folder with `wildcard` or `files`.'),
+      from: location.describe('A file, or a folder with `wildcard` or `files`.'),
       ifMissing: setting(choice(IF_MISSING))
         .optional()
         .describe('What a missing file or an empty match does. Default `fail`.'),
@@ -21,6 +20,12 @@ export const deleteStep = stepKind({
   output: ['filesDeleted'],
   locations: ['from'],
   sharedTargets: () => [{ key: 'from', location: 'from', problem: 'Every shard would delete the same files.' }],
+
+  *refusals(settings, datasets) {
+    const from = asWritten(settings.from, datasets);
+    if (from?.is === 'folder' && !from.keys.wildcard && !from.keys.files)
+      yield { key: 'from', message: `"from" is a whole folder. ${WHOLE_FOLDER}` };
+  },
 
   async run({ from, ifMissing }, context) {
     const plan = { from: resolveFiles(from, context), ifMissing: ifMissing?.(context.scope) ?? 'fail' };
@@ -34,7 +39,3 @@ export const deleteStep = stepKind({
 
   abandon: ({ from }, context, reason) => abandonFiles({ from: resolveFiles(from, context) }, context, reason),
 });
-
-function isBareFolder({ path, dataset, wildcard, files }: Location): boolean {
-  return String(path?.written).endsWith('/') && !dataset && !wildcard && !files;
-}

@@ -30,6 +30,7 @@ export const forEach = stepKind({
       shard: shardFlag,
     }),
   writes: false,
+  names: ['items'],
   output: ['count', 'failedItems'],
   children: ['steps'],
   itemKeys: ['steps'],

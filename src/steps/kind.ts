@@ -2,7 +2,7 @@ import type { Shard } from '../core/shard.js';
 import type { StepContext, StepKind } from '../core/step.js';
 import type { Web } from '../stores/http/web.js';
 import type { Transfers } from '../transfer/state.js';
-import type { Places } from './settings/location.js';
+import type { Dataset, Places } from './settings/location.js';
 
 /** What the steps of one pipeline work with. */
 export interface Resources extends Places {
@@ -12,7 +12,19 @@ export interface Resources extends Places {
 }
 
 export type Context = StepContext<Resources>;
-export type Kind<Settings = unknown> = StepKind<Settings, Resources>;
+
+export interface Refusal {
+  /** The setting at fault. */
+  readonly key: string;
+  readonly message: string;
+}
+
+export interface Kind<Settings = unknown> extends StepKind<Settings, Resources> {
+  /** Keys that hold an address or a list of names, never free text. */
+  readonly names?: readonly string[];
+  /** What every run would refuse, whatever its expressions give. */
+  refusals?(settings: Settings, datasets: ReadonlyMap<string, Dataset>): Iterable<Refusal>;
+}
 
 /** Infers the type of the settings from the schema. */
 export function stepKind<Settings>(kind: Kind<Settings>): Kind<Settings> {

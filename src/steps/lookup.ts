@@ -3,6 +3,7 @@ import { stepKind } from './kind.js';
 import { location, resolveFiles, resolveTable } from './settings/location.js';
 import { setting } from './settings/setting.js';
 import { flag, keys } from './settings/types.js';
+import { asWritten, rowsProblem } from './settings/written-location.js';
 
 export const lookup = stepKind({
   description: 'Reads rows for later steps to use.',
@@ -15,6 +16,11 @@ export const lookup = stepKind({
   output: ['value', 'count', 'firstRow'],
   locations: ['from'],
   tables: ['from'],
+
+  *refusals({ from }, datasets) {
+    const message = rowsProblem(asWritten(from, datasets));
+    if (message) yield { key: 'from', message };
+  },
 
   async run(settings, context) {
     const { scope, resources, signal } = context;

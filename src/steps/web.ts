@@ -32,6 +32,7 @@ export const web = stepKind({
       body: setting(anything).optional().describe('Text is sent as it is, and anything else as JSON.'),
     }),
   writes: true,
+  names: ['url'],
   defaultTimeout: '2m',
 
   async run({ url, method, headers, body }, context) {

@@ -27,7 +27,8 @@ test.each([
   ['@item().name.▸length', 'Cannot read property "length" of text.'],
   ['@pipeline().parameters.stores.▸length', 'of an array'],
   ['@pipeline().parameters.stores[▸-1]', 'the array has 2 items'],
-  ['@pipeline().parameters.nothing.▸x', 'of null'],
+  ['@pipeline().parameters.nothing.▸x', 'of null. Write ?.x to get null'],
+  ['@pipeline().parameters.nothing[▸0]', 'of null. Write ?[...] to get null'],
   ['@item()[▸true]', 'must be text or an integer'],
 
   ['a@{toupper(▸1)}', 'toUpper(): Argument 1 must be text, but it is an integer (1).'],

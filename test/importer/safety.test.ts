@@ -1,9 +1,10 @@
 import { readFiles, writeFiles } from '../support/files.js';
 import { newWorkspace } from '../support/workspace.js';
-import { activity, call, copy, dataset, type Export, exportFiles, imported, main, wait } from './builders.js';
+import { activity, call, copy, dataset, dynamic, type Export, exportFiles, imported, main, wait } from './builders.js';
 
 const FINE = { activities: [wait('Wait')] };
 const NOTEBOOK = activity('Train', 'DatabricksNotebook', {});
+const MISSPELLED_DAY = "@formatDateTime(utcNow(), 'YYYY-MM-DD')";
 const trigger = (referenceName: string, parameters = {}) => ({
   type: 'ScheduleTrigger',
   pipelines: [{ pipelineReference: { referenceName }, parameters }],
@@ -21,6 +22,11 @@ test.each<[string, Export, string?]>([
   ['dataset/In.json cannot be read', { ...main(copy()), 'dataset/In': '{"name": ' }, 'Copy'],
   ['pipeline/Main.json cannot be read', { 'pipeline/Main': '{"name": ' }],
   ['Missing', main(call('Missing')), 'Call'],
+  [
+    "Write 'yyyy-MM-dd'",
+    { ...main(copy()), 'dataset/Out': dataset('Binary', { container: 'out', folderPath: dynamic(MISSPELLED_DAY) }) },
+    'Copy',
+  ],
   ['cycle', main(wait('A', { B: ['Succeeded'] }), wait('B', { A: ['Succeeded'] }))],
 ])(
   '%s leaves out the pipeline, its caller and its trigger, and nothing else',

@@ -1,6 +1,6 @@
+import { LONGEST_FORMAT, piecesOf } from './pieces.js';
 import { FRACTION_DIGITS, fractionDigits, type Timestamp, toDate } from './timestamp.js';
 
-const LONGEST_FORMAT = 1000;
 const MONTHS = 'January February March April May June July August September October November December'.split(' ');
 const WEEKDAYS = 'Sunday Monday Tuesday Wednesday Thursday Friday Saturday'.split(' ');
 
@@ -27,16 +27,13 @@ const STANDARD: Record<string, string> = {
   Y: 'MMMM yyyy',
 };
 
-/** Quoted text, an escaped character, a % and its field, a run of one field's letter, or any other character. */
-const PIECE = /'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|\\.|%[^%'"\\]|([yMdHhmsfFtzg])\1*|./gs;
-
 /** Writes a timestamp in a .NET standard or custom format. Returns nothing if the format is not valid. */
 export function formatTimestamp(timestamp: Timestamp, format: string): string | undefined {
   const pattern = format.length > 1 ? format : STANDARD[format || 'G'];
   if (pattern === undefined || pattern.length > LONGEST_FORMAT) return undefined;
   const date = toDate(timestamp);
   let text = '';
-  for (const piece of pattern.match(PIECE) ?? []) {
+  for (const piece of piecesOf(pattern)) {
     const field = piece.length > 1 && piece.startsWith('%') ? piece.slice(1) : piece;
     const written = writeField(field, date, timestamp);
     if (written === undefined) return undefined;

@@ -59,6 +59,8 @@ const locationMap = keys({
   with: setting(valueMap).optional().describe("The values of the dataset's parameters."),
 });
 
+export const LOCATION_KEYS = Object.keys(locationMap.shape);
+
 export type Dataset = z.output<typeof datasetSchema>;
 export type Location = z.output<typeof locationMap>;
 type Fields = Pick<Location, keyof typeof fields>;
@@ -153,7 +155,7 @@ export function resolveFiles(own: Location, context: Context): FileLocation {
   const wildcard = reader.has('files') ? undefined : reader.get('wildcard');
   const files = reader.has('wildcard') ? undefined : reader.get('files');
   const written = String(reader.written('path'));
-  const folder = written.endsWith('/') || wildcard !== undefined || files !== undefined;
+  const folder = namesFolder(written, wildcard, files);
   return {
     store: context.resources.store(reader.connection),
     path: checkedPath(reader.get('path') ?? '', written, folder, context.scope),
@@ -166,6 +168,10 @@ export function resolveFiles(own: Location, context: Context): FileLocation {
     compression: reader.get('compression'),
     csv: reader.csv,
   };
+}
+
+export function namesFolder(writtenPath: string, wildcard: unknown, files: unknown): boolean {
+  return writtenPath.endsWith('/') || wildcard !== undefined || files !== undefined;
 }
 
 function checkedPath(path: string, written: string, folder: boolean, scope: Scope): string {

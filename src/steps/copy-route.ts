@@ -1,0 +1,47 @@
+import { PLAIN_MOVES_ONLY } from '../transfer/copy-file.js';
+import type { Refusal } from './kind.js';
+import type { Shape } from './settings/written-location.js';
+
+/** A copy as validation or the run knows it. A setting is unset where an expression has yet to decide it. */
+export interface Route {
+  readonly from: Shape;
+  readonly to: Shape;
+  readonly merge: boolean | undefined;
+  readonly deleteSource: boolean | undefined;
+  readonly appends: boolean | undefined;
+  readonly readsRows: boolean;
+}
+
+export function isDatabase({ is }: Shape): boolean {
+  return is === 'table' || is === 'query';
+}
+
+/** Why no data could take this route. */
+export function* routeRefusals({ from, to, merge, deleteSource, appends, readsRows }: Route): Generator<Refusal> {
+  if (deleteSource && (readsRows || merge || isDatabase(from) || isDatabase(to)))
+    yield { key: 'deleteSource', message: PLAIN_MOVES_ONLY };
+  if (isDatabase(to)) {
+    if (isDatabase(from))
+      yield {
+        key: 'to',
+        message: 'A copy between two tables is not supported. Use a "sql" step, or copy through a file.',
+      };
+    return;
+  }
+  if (appends)
+    yield { key: 'ifExists', message: '"ifExists: append" is only for a table. To join files, use "merge".' };
+  const message = sinkProblem(from, to, merge);
+  if (message) yield { key: 'to', message };
+}
+
+function sinkProblem(from: Shape, to: Shape, merge: boolean | undefined): string | undefined {
+  if (to.is === 'file') {
+    return from.is === 'folder' && merge === false
+      ? `The source is a folder and the sink is one file. Write the sink as "${to.path}/", or set "merge".`
+      : undefined;
+  }
+  if (from.is === 'query') return `A query has no name to give its file. Name the sink, as in "${to.path}result.csv".`;
+  return merge && !isDatabase(from)
+    ? `A merge makes one file, but the sink is a folder. Name the file, as in "${to.path}all.csv".`
+    : undefined;
+}
