@@ -4,10 +4,11 @@ import { parseGivenMap, withStorage } from '../engine/given.js';
 import type { Given, RunRequest } from '../engine/request.js';
 import { readEvent } from './event.js';
 
-type Inputs = Pick<
-  RunRequest,
-  'file' | 'connections' | 'parameters' | 'dispatchInputs' | 'files' | 'shard' | 'dryRun' | 'oidc' | 'scheduledTime'
->;
+type Inputs = Omit<RunRequest, 'env' | 'redactor' | 'signal' | 'listener'>;
+
+/** A runner passes an unset secret and an unset input alike, as empty text. */
+const WHY_EMPTY =
+  'If the workflow takes it from a secret, that secret is probably missing, or was not passed to this run, as with a pull request from a fork.';
 
 export function readPipeline(): string {
   const file = getInput('pipeline');
@@ -25,7 +26,9 @@ export function readPipeline(): string {
 export function readInputs(): Inputs {
   return {
     file: readPipeline(),
-    connections: withStorage(readMap('connections'), readInput('storage')),
+    connections: readConnections(),
+    sharesConnections: true,
+    whyEmpty: WHY_EMPTY,
     parameters: readMap('parameters'),
     dispatchInputs: readDispatchInputs(),
     files: readInput('files'),
@@ -45,6 +48,12 @@ function readInput(name: string): Given | undefined {
   return text === '' ? undefined : { place: inputPlace(name), text };
 }
 
+/** An empty `storage` input is kept, so that a run without that connection can point to it. */
+function readConnections(): RunRequest['connections'] {
+  const empty: Given = { place: inputPlace('storage'), text: '' };
+  return new Map([['storage', empty], ...withStorage(readMap('connections'), readInput('storage'))]);
+}
+
 /** Empty is false, because a cron run passes empty inputs. */
 export function readFlag(name: string): boolean {
   const word = getInput(name).toLowerCase();
@@ -57,7 +66,9 @@ function readOidc(): RunRequest['oidc'] {
   if (clientId && tenantId) return { clientId, tenantId, getAssertion: getIDToken };
   if (!clientId && !tenantId) return undefined;
   const place = inputPlace(clientId ? 'azure-tenant-id' : 'azure-client-id');
-  throw invalidInput([{ place, message: 'It is empty. OIDC needs both azure-client-id and azure-tenant-id.' }]);
+  throw invalidInput([
+    { place, message: `It is empty. OIDC needs both azure-client-id and azure-tenant-id. ${WHY_EMPTY}` },
+  ]);
 }
 
 export function readMap(name: string): Map<string, Given> {

@@ -1,7 +1,8 @@
 import { Redactor } from '../core/redactor.js';
 import type { LogOutput } from '../report/log.js';
 import type { Host } from '../report/reported-run.js';
-import { rerunAdvice, stepTable } from './closing.js';
+import { renderRerunAdvice, rerunAdvice } from './rerun-advice.js';
+import { stepTable } from './step-table.js';
 
 export interface ReportFlags {
   readonly report?: string;
@@ -16,6 +17,7 @@ export async function terminalHost({ report, summary }: ReportFlags): Promise<Om
     summary: summary ? { place: '--summary', path: summary } : undefined,
     redactor: new Redactor(),
     output,
+    renderRerun: renderRerunAdvice,
   };
 }
 

@@ -26,11 +26,13 @@ export async function runCli(argv: string[]): Promise<void> {
 
 /** Each command loads its own code, so that help and usage errors do not wait for the engine. */
 function defineProgram(): Command {
-  const program = new Command('freshmart-copy')
+  const program: Command = new Command('freshmart-copy')
     .description('Run Azure Data Factory pipelines from a short YAML file.')
     .version(VERSION)
     .exitOverride()
-    .configureOutput({ outputError: (message, write) => write(withoutValues(message)) })
+    .configureOutput({
+      outputError: (message, write) => write(needlessValue(message, program) ?? withoutValues(message)),
+    })
     .showHelpAfterError('Add --help to see the usage.')
     .addHelpText('after', examples('init', 'run pipelines/store-sales.yml --storage ./data', 'run --help'))
     .addHelpText('afterAll', EXIT_CODE_HELP);
@@ -131,6 +133,14 @@ function examples(...commands: readonly string[]): string {
 
 function collect(value: string, earlier: readonly string[] = []): string[] {
   return [...earlier, value];
+}
+
+/** Commander calls `--dry-run=false` an unknown option. */
+function needlessValue(message: string, program: Command): string | undefined {
+  const flag = /unknown option '(--[\w-]+)=/.exec(message)?.[1];
+  const command = program.commands.find((known) => known.name() === program.args[0]) ?? program;
+  const isKnown = flag === '--help' || [...program.options, ...command.options].some(({ long }) => long === flag);
+  return flag && isKnown ? `error: option '${flag}' takes no value. Give it alone, or leave it out.\n` : undefined;
 }
 
 /** Commander quotes an unknown argument whole, and what follows its first word may be a secret. */

@@ -70,6 +70,18 @@ export interface FileEnded {
   readonly file: FileResult;
 }
 
+/** What another run needs in order to go on with this one's work. */
+export interface Rerun {
+  /** The parameters that were given, or whose default is an expression. */
+  readonly parameters: readonly string[];
+  /** The parameter that `files` feeds. */
+  readonly listParameter?: string;
+  /** The pipeline reads the clock where no parameter can set it. */
+  readonly readsClock: boolean;
+  /** With the same parameters, a run of the whole pipeline copies only what has not arrived. */
+  readonly resumes: boolean;
+}
+
 export interface RunEnded {
   readonly type: 'runEnded';
   readonly status: RunStatus;
@@ -77,6 +89,8 @@ export interface RunEnded {
   readonly variables: ValueMap;
   /** The failed and not-run items of the parameter that `files` feeds. */
   readonly failedItems: readonly Value[];
+  /** Only when work was left undone, or another shard may have left some. */
+  readonly rerun?: Rerun;
   /** The first failure that made the run fail. */
   readonly error?: string;
 }

@@ -1,7 +1,10 @@
 import { type Diagnostic, formatDiagnostic, invalidInput, type Position, toPipelineError } from '../core/error.js';
 import { credentialsIn } from '../core/redactor.js';
 import type { Requests } from '../core/requests.js';
+import type { ValueMap } from '../core/value.js';
 import { didYouMean } from '../core/words.js';
+import { section } from '../spec/declarations.js';
+import { hintAmong } from '../spec/expressions.js';
 import type { ConnectionUse, Pipeline } from '../spec/pipeline.js';
 import { DEFAULT_CONNECTION } from '../steps/settings/location.js';
 import { type Connection, type Holding, misuseOf, openConnection } from '../transfer/connections.js';
@@ -30,7 +33,7 @@ export async function openConnections(
   requests: Requests,
   dryRun: DryRun | undefined,
 ): Promise<Connections> {
-  const diagnostics = misspelled(pipelines, request);
+  const diagnostics = unknownNames(pipelines, request);
   const opened = new Map<string, Connection>();
   const connections = new Map<Pipeline, Map<string, Connection>>();
   for (const pipeline of pipelines) {
@@ -40,7 +43,7 @@ export async function openConnections(
       const { text, base, place } = choose(name, use, request);
       hideCredentials(text, request);
       try {
-        if (text === '') throw new Error(notGiven(name, use));
+        if (text === '') throw new Error(notGiven(name, use, request));
         const key = `${base}\0${text}`;
         const connection =
           opened.get(key) ?? (await openConnection(text, base, { ...request, connection: name, requests }));
@@ -75,19 +78,23 @@ function choose(name: string, { declared, position }: ConnectionUse, { connectio
   return { text, base: '.', place: text ? variable : (declared?.position ?? given?.place ?? position) };
 }
 
-function notGiven(name: string, { declared }: ConnectionUse): string {
+function notGiven(name: string, { declared }: ConnectionUse, { connections, whyEmpty }: RunRequest): string {
+  const why = whyEmpty ? ` ${whyEmpty}` : '';
   if (typeof declared?.value === 'object')
-    return `The connection "${name}" is read from ${declared.value.env}, which is not set or is empty.`;
-  if (name !== DEFAULT_CONNECTION) return `The connection "${name}" is empty.`;
-  return `Nothing gives the connection "${name}". Set --storage, the action's "storage" input, or ${DEFAULT_VARIABLE}.`;
+    return `The connection "${name}" is read from ${declared.value.env}, which is not set or is empty.${why}`;
+  if (connections.has(name)) return `It is empty, and nothing else gives the connection "${name}".${why}`;
+  return `Nothing gives the connection "${name}". Set --storage or ${DEFAULT_VARIABLE}.`;
 }
 
-/** An override under a wrong name would leave the run on the file's own connection. */
-function misspelled(pipelines: readonly Pipeline[], { connections }: RunRequest): Diagnostic[] {
-  const used = new Set(pipelines.flatMap((pipeline) => [...pipeline.connections.keys()]));
-  const open = [...used].filter((name) => !connections.has(name));
+/** An override under a wrong name would leave the run on another connection than the one that was meant. */
+function unknownNames(pipelines: readonly Pipeline[], { connections, sharesConnections }: RunRequest): Diagnostic[] {
+  const used = [...new Set(pipelines.flatMap((pipeline) => [...pipeline.connections.keys()]))];
+  const declared = pipelines.flatMap(({ document }) => Object.keys(section(document as ValueMap, 'connections')));
+  const known = new Set([DEFAULT_CONNECTION, ...used, ...declared]);
+  const notOverridden = used.filter((name) => !connections.get(name)?.text.trim());
   return [...connections].flatMap(([name, { place }]) => {
-    const hint = used.has(name) || name === DEFAULT_CONNECTION ? '' : didYouMean(name, open);
-    return hint ? [{ place, message: `The pipeline uses no connection "${name}".${hint}` }] : [];
+    if (known.has(name)) return [];
+    const hint = sharesConnections ? didYouMean(name, notOverridden) : hintAmong(name, used);
+    return sharesConnections && !hint ? [] : { place, message: `The pipeline uses no connection "${name}".${hint}` };
   });
 }

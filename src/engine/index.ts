@@ -90,12 +90,15 @@ export async function runPipeline(request: RunRequest): Promise<RunStatus> {
     closeConnections(connections),
   );
   const status = !failure ? 'Succeeded' : signal.aborted ? 'Cancelled' : 'Failed';
+  const unfinished = journal.unfinishedAmong(listedItems(pipeline, parameters));
+  const mayBeRerun = failure || shard || unfinished.length > 0;
   listener({
     type: 'runEnded',
     status,
     durationMs: performance.now() - started,
     variables: shown(pipeline.variables.map(({ name }) => [name, frame.variables(name)])),
-    failedItems: journal.unfinishedAmong(listedItems(pipeline, parameters)).map((item) => redactValue(item, redactor)),
+    failedItems: unfinished.map((item) => redactValue(item, redactor)),
+    rerun: mayBeRerun ? (await import('./rerun.js')).rerunOf(pipeline, given) : undefined,
     error: failure && redactor.redact((signal.aborted ? signal.reason : failure).message),
   });
   return status;

@@ -13,6 +13,10 @@ export interface RunRequest {
   readonly file: string;
   /** By name, `storage` included. They override the file's. */
   readonly connections: ReadonlyMap<string, Given>;
+  /** `connections` may serve other pipelines too, so it may hold names that this one does not know. */
+  readonly sharesConnections?: boolean;
+  /** A sentence on why a connection that was meant to be given may be empty. */
+  readonly whyEmpty?: string;
   /** By name. Each is read by its parameter's declared type; an array or an object is JSON. */
   readonly parameters: ReadonlyMap<string, Given>;
   /** Like `parameters`, but they rank below them, and one that names no parameter is ignored. */

@@ -1,5 +1,5 @@
 import { PipelineError, toPipelineError } from '../core/error.js';
-import type { FileResult, Listener } from '../core/events.js';
+import type { FileResult, Listener, Rerun } from '../core/events.js';
 import { toJson } from '../core/json.js';
 import { formatShard, type Shard } from '../core/shard.js';
 import type { ValueMap } from '../core/value.js';
@@ -16,7 +16,7 @@ type ShardHead = ReportHead & { readonly shard: Shard; readonly path: string };
 /** Joins the shards' reports into one, which has succeeded only if they are all of one run, and all of it succeeded. */
 export function mergeReports(
   paths: readonly string[],
-  host: Pick<Host, 'report' | 'summary' | 'redactor' | 'output'>,
+  host: Pick<Host, 'report' | 'summary' | 'redactor' | 'output' | 'renderRerun'>,
 ): Promise<Outcome> {
   const merge = new Merge();
   return reportedRun(
@@ -65,6 +65,7 @@ class Merge {
       durationMs: Math.max(0, ...heads.map(({ durationMs }) => durationMs)),
       variables: agreed(heads.map(({ variables }) => variables)),
       failedItems: [...new Map(heads.flatMap((head) => head.failedItems).map((item) => [toJson(item), item])).values()],
+      rerun: this.#rerun(),
     });
   }
 
@@ -117,6 +118,14 @@ class Merge {
     const owner = this.#owners.get(path);
     if (owner === undefined) this.#owners.set(path, shard);
     else if (owner !== shard) this.#contested.add(path);
+  }
+
+  /** Shards with equal values may still differ in which of them they were given. */
+  #rerun(): Rerun | undefined {
+    const reruns = this.#heads.flatMap(({ rerun }) => rerun ?? []);
+    const [first] = reruns;
+    const parameters = [...new Set(reruns.flatMap((rerun) => rerun.parameters))];
+    return first && { ...first, parameters, resumes: first.resumes && this.#contested.size === 0 };
   }
 
   #missing(): string[] {

@@ -28,6 +28,14 @@ const headSchema = z.object({
   parameters: z.object({}),
   variables: z.object({}),
   failedItems: z.array(z.unknown()),
+  rerun: z
+    .object({
+      parameters: z.array(z.string()),
+      listParameter: z.string().optional(),
+      readsClock: z.boolean(),
+      resumes: z.boolean(),
+    })
+    .optional(),
   steps: z.array(
     z.object({
       name: z.string(),

@@ -65,6 +65,7 @@ export class Recorder {
       parameters: this.#start?.parameters ?? {},
       variables: this.#end?.variables ?? {},
       failedItems: this.#end?.failedItems ?? [],
+      rerun: this.#end?.rerun,
       steps: [...this.#steps.values()].map((step) => ({ ...step, durationMs: Math.round(step.durationMs) })),
       files: this.#files,
     };

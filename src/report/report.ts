@@ -1,5 +1,5 @@
 import type { Diagnostic, Position } from '../core/error.js';
-import type { FileStatus, RunStatus, StepStatus } from '../core/events.js';
+import type { FileStatus, Rerun, RunStatus, StepStatus } from '../core/events.js';
 import type { Shard } from '../core/shard.js';
 import type { Value, ValueMap } from '../core/value.js';
 import type { FileRows } from './file-rows.js';
@@ -54,6 +54,7 @@ export interface Report {
   readonly parameters: ValueMap;
   readonly variables: ValueMap;
   readonly failedItems: readonly Value[];
+  readonly rerun?: Rerun;
   readonly steps: readonly Readonly<StepReport>[];
   readonly files: FileRows;
 }

@@ -7,7 +7,7 @@ import { type LogOutput, RunLog } from './log.js';
 import { type Destination, OutputFile } from './output-file.js';
 import { Recorder } from './recorder.js';
 import type { Report } from './report.js';
-import { renderSummary } from './summary.js';
+import { type RenderRerun, renderSummary } from './summary.js';
 
 const STOP_SIGNALS = ['SIGINT', 'SIGTERM'] as const;
 
@@ -20,6 +20,8 @@ export interface Host {
   readonly summary?: Destination;
   readonly redactor: Redactor;
   readonly output: LogOutput;
+  /** The summary's advice on running again. By default, for a manual run on GitHub. */
+  readonly renderRerun?: RenderRerun;
   /** Adds to the report what no event tells. */
   amend?(report: Report): Report;
 }
@@ -84,7 +86,7 @@ async function recordAndWrite(host: Host, run: Run, signal: AbortSignal): Promis
     }
   };
   const reportWritten = reportFile && write(reportFile, jsonPieces(report));
-  if (summaryFile) write(summaryFile, [renderSummary(report)]);
+  if (summaryFile) write(summaryFile, [renderSummary(report, host.renderRerun)]);
   log.close(report);
   return { report, reportPath: reportWritten ? host.report?.path : undefined };
 }

@@ -2,24 +2,48 @@ import { toJson } from '../core/json.js';
 import { formatShard } from '../core/shard.js';
 import type { Value } from '../core/value.js';
 import { counted } from '../core/words.js';
-import { oneLine } from './escape.js';
+import { markdownCode, oneLine } from './escape.js';
 import type { Report } from './report.js';
+import { leftWorkUndone, rerunNeeds, wholeRunNotes } from './rerun-needs.js';
 
 /** GitHub takes 65,535 characters for all the inputs of a manual run together. */
 const LONGEST_INPUT_BYTES = 60_000;
 const PLAIN_NAME = /^\w[\w./=-]*$/;
 
-/** What to paste into a manual run: the whole list within `mostBytes`, or why there is none. */
-export function renderRerunList({ failedItems, incomplete, shard }: Report, mostBytes: number): string {
-  if (failedItems.length === 0) return '';
-  const heading = '\n### Run these again\n\n';
-  if (incomplete) return `${heading}There is no list to paste, because the reports do not cover every shard.\n`;
+/** What to put into a manual run: the whole list within `mostBytes`, or why there is none, and the other parameters. */
+export function renderRerunList(report: Report, mostBytes: number): string {
+  const { failedItems, incomplete, shard } = report;
+  if (!leftWorkUndone(report)) return '';
+  const withoutList = (...why: readonly string[]): string =>
+    rerunSection(report, [[...why, ...wholeRunNotes(report)].join(' '), ...otherInputs(report, false)]);
+  if (failedItems.length === 0) return withoutList();
+  if (incomplete) return withoutList('There is no list to paste, because the reports do not cover every shard.');
   const items = counted(failedItems.length, 'unfinished item') + (shard ? ` of shard ${formatShard(shard)}` : '');
   const list = listText(failedItems);
   const hidden = list.includes('***') ? ' Where `***` hides a secret, put the real text back first.' : '';
-  const whole = `${heading}Paste the ${items} into \`files\` in a manual run.${hidden}\n\n\`\`\`text\n${list}\n\`\`\`\n`;
+  const whole = rerunSection(report, [
+    `Paste the ${items} into \`files\` in a manual run.${hidden}`,
+    `\`\`\`text\n${list}\n\`\`\``,
+    ...otherInputs(report, true),
+  ]);
   if (Buffer.byteLength(whole) <= Math.min(mostBytes, LONGEST_INPUT_BYTES)) return whole;
-  return `${heading}The list of ${items} is too long to paste. Run the whole pipeline again, or take \`failedItems\` from the JSON report.\n`;
+  return withoutList(`The list of ${items} is too long to paste. The JSON report has it, as \`failedItems\`.`);
+}
+
+/** Nothing when every paragraph is empty. */
+export function rerunSection({ failedItems }: Report, paragraphs: readonly string[]): string {
+  const text = paragraphs.filter(Boolean).join('\n\n');
+  return text && `\n### Run ${failedItems.length > 0 ? 'these' : 'it'} again\n\n${text}\n`;
+}
+
+function otherInputs(report: Report, withList: boolean): readonly string[] {
+  const { values, notes } = rerunNeeds(report, withList, markdownCode);
+  if (values.length === 0) return notes;
+  return [
+    `${withList ? 'That run also' : 'A manual run'} needs these parameters, each from an input of its name unless the workflow sets it:`,
+    values.map(({ name, text }) => `- ${markdownCode(name)}: ${markdownCode(text)}`).join('\n'),
+    ...notes,
+  ];
 }
 
 /** One line, as a manual run's form has no more. Its first character is never a backtick, so it cannot end a fence. */

@@ -1,3 +1,4 @@
+import { counted, listed } from '../core/words.js';
 import { type Causes, renderCauses } from './causes.js';
 import { renderDiagram } from './diagram.js';
 import { markdownCode } from './escape.js';
@@ -12,13 +13,16 @@ const FAILURES_BYTES = 200_000;
 /** For each table but the files, which get all that is left. */
 const TABLE_BYTES = 100_000;
 
+const REJECTS_ICON = '⚠️';
 const DRY_RUN_ICON = '🧪';
 const DRY_RUN_BANNER =
   '> [!IMPORTANT]\n> **This was a dry run.** Nothing was written, deleted or sent. The figures say what a real run would do.\n\n';
 
+export type RenderRerun = (report: Report, mostBytes: number) => string;
+
 /** The run as Markdown, for GitHub's job summary. */
-export function renderSummary(report: Report): string {
-  const { markdown, shown } = opening(report, FAILURES_BYTES);
+export function renderSummary(report: Report, renderRerun: RenderRerun = renderRerunList): string {
+  const { markdown, shown } = opening(report, FAILURES_BYTES, renderRerun);
   const above = markdown + shardsTable(report, shown, TABLE_BYTES);
   const below = parametersTable(report, TABLE_BYTES) + stepsTable(report, TABLE_BYTES) + renderDiagram(report.steps);
   return above + filesTable(report, shown, SUMMARY_BYTES - Buffer.byteLength(above + below)) + below;
@@ -26,10 +30,10 @@ export function renderSummary(report: Report): string {
 
 /** The top of the summary, within `mostBytes`: the verdict, the totals, the failures by cause and the list to paste. */
 export function renderFailures(report: Report, mostBytes: number): string {
-  return opening(report, mostBytes).markdown;
+  return opening(report, mostBytes, renderRerunList).markdown;
 }
 
-function opening(report: Report, mostBytes: number): Causes {
+function opening(report: Report, mostBytes: number, renderRerun: RenderRerun): Causes {
   let room = mostBytes;
   /** A part goes in whole or not at all, since a cut could turn text into markup. */
   function fitted(part: string): string {
@@ -38,20 +42,41 @@ function opening(report: Report, mostBytes: number): Causes {
     room -= bytes;
     return part;
   }
-  const head = fitted(verdict(report));
+  const head = fitted(verdict(report)) + fitted(rejectsBanner(report));
   if (report.diagnostics) return { markdown: head + fitted(problemsTable(report, room)), shown: [] };
   const causes = renderCauses(report, room / 2);
   const failures = fitted(causes.markdown);
   const error = fitted(runError(report, causes.shown));
-  return { markdown: head + error + failures + fitted(renderRerunList(report, room)), shown: causes.shown };
+  return { markdown: head + error + failures + fitted(renderRerun(report, room)), shown: causes.shown };
 }
 
 function verdict(report: Report): string {
-  const icon = report.dryRun && report.status === 'Succeeded' ? DRY_RUN_ICON : STATUS_ICONS[report.status];
-  const heading = `## ${icon} ${markdownCode(report.pipeline)} ${describeVerdict(report)}\n\n`;
+  const { rowsSkipped } = report.totals;
+  const rejected = rowsSkipped > 0 ? `, with ${counted(rowsSkipped, 'rejected row')}` : '';
+  const heading = `## ${iconOf(report)} ${markdownCode(report.pipeline)} ${describeVerdict(report)}${rejected}\n\n`;
   if (report.diagnostics) return `${heading}Nothing was touched.\n`;
   const partial = report.incomplete ? ' **These totals do not cover every shard.**' : '';
   return `${heading}${report.dryRun ? DRY_RUN_BANNER : ''}${describeTotals(report)}.${partial}\n`;
+}
+
+function iconOf({ status, dryRun, totals }: Report): string {
+  if (status !== 'Succeeded') return STATUS_ICONS[status];
+  if (dryRun) return DRY_RUN_ICON;
+  return totals.rowsSkipped > 0 ? REJECTS_ICON : STATUS_ICONS.Succeeded;
+}
+
+/** Rejected rows fail nothing, so the status alone would hide them. */
+function rejectsBanner({ totals, files, dryRun }: Report): string {
+  if (totals.rowsSkipped === 0) return '';
+  const steps = new Set<string>();
+  for (const { step, rowsSkipped } of files.having(['copied', 'unchanged', 'skipped']))
+    if (rowsSkipped) steps.add(step);
+  const place = `the \`rejects\` location of ${steps.size === 1 ? 'step' : 'steps'} ${listed([...steps].map(markdownCode))}`;
+  const rows = counted(totals.rowsSkipped, 'row');
+  const text = dryRun
+    ? `**${rows} would be rejected.** A real run puts each, with its reason, in ${place}.`
+    : `**${rows} did not reach the sink.** Each rejected row is in ${place}, with its reason.`;
+  return `\n> [!WARNING]\n> ${text}\n`;
 }
 
 /** Left out when it only repeats a cause. A merged run's error also holds what is wrong between the shards. */

@@ -73,15 +73,17 @@ export function describeVerdict({ status, diagnostics, dryRun, shard }: Report):
   return dryRun ? `${verdict} as a DRY RUN, which changed nothing` : verdict;
 }
 
-/** For example: `10 files (9 copied, 1 failed), 3.6 KiB written in 41 ms`. */
+/** For example: `10 files (9 copied, 1 failed), 3.6 KiB copied in 41 ms`. */
 export function describeTotals({ totals, durationMs, dryRun }: Report): string {
   const time = formatDuration(durationMs);
   if (totals.files === 0) return `0 files in ${time}`;
   const rows = totals.rowsCopied + totals.rowsSkipped > 0 ? `${describeRows(totals)}, ` : '';
+  // A sink that is made from rows has a size of its own, which no event gives.
+  const size = formatBytes(totals.bytesCopied) + (rows && ' of source data');
   const counts = (Object.keys(STATUS_WORDS) as FileStatus[])
     .filter((status) => totals[status] > 0)
     .map((status) => `${totals[status]} ${statusWord(status, dryRun)}`);
-  return `${counted(totals.files, 'file')} (${counts.join(', ')}), ${rows}${formatBytes(totals.bytesCopied)} ${dryRun ? 'to write, decided' : 'written'} in ${time}`;
+  return `${counted(totals.files, 'file')} (${counts.join(', ')}), ${rows}${size} ${dryRun ? 'to copy, decided' : 'copied'} in ${time}`;
 }
 
 /** For example: `succeeded`, or `2 failed, 8 succeeded` for a step that ran many times. */

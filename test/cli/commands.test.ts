@@ -41,3 +41,13 @@ test.each(['init', 'run', 'validate', 'eval', 'import', 'merge-reports'])('%s --
   const { stdout } = await (await newWorkspace()).cli([command, '--help']);
   expect(stdout).toContain(`Examples:\n  freshmart-copy ${command}`);
 });
+
+test.each([
+  [['run', 'p.yml', '--dry-run=hush'], "option '--dry-run' takes no value"],
+  [['import', 'f', '--out', 'o', '--force=hush'], "option '--force' takes no value"],
+  [['validate', 'p.yml', '--dry-run=hush'], "unknown option '--dry-run'"],
+])('%j is refused truthfully', async (args, message) => {
+  const { code, stderr } = await (await newWorkspace()).cli(args);
+  expect({ code, stderr }).toEqual({ code: 2, stderr: expect.stringContaining(message) });
+  expect(stderr).not.toContain('hush');
+});

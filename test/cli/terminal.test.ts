@@ -1,8 +1,9 @@
 import { execFileSync } from 'node:child_process';
 import { stripVTControlCharacters } from 'node:util';
 import { expect, test } from '@jest/globals';
-import { rerunAdvice } from '../../src/cli/closing.js';
 import { LiveOutput } from '../../src/cli/live-output.js';
+import { rerunAdvice } from '../../src/cli/rerun-advice.js';
+import { parseJson } from '../../src/core/json.js';
 import { parseList } from '../../src/core/list-text.js';
 import { RunProgress } from '../../src/report/progress.js';
 import { ended, file, record, started } from '../report/events.js';
@@ -52,6 +53,31 @@ withShell.each([
 ])('the --files value for %j comes through a shell whole', (items) => {
   const printed = execFileSync('sh', ['-c', `set -- ${advice(items)[1]}; printf %s "$2"`], { encoding: 'utf8' });
   expect(parseList(printed)).toEqual(items);
+});
+
+const adviceWith = (day) => {
+  const rerun = { parameters: ['day'], readsClock: false, resumes: false };
+  return rerunAdvice(record([started({ parameters: { day } }), ended('Failed', { failedItems: ['a'], rerun })]));
+};
+
+withShell.each([["it's $HOME `x` \\\\ \u2019 ##[x] é"], [{ "it's": ['two\nlines', '\\', '##[x]'] }], [7n], [false]])(
+  '--param value %# comes through a shell whole',
+  (value) => {
+    const [, flags] = adviceWith(value);
+    const printed = execFileSync('sh', ['-c', `set -- ${flags}; printf %s "\${4#day=}"`], { encoding: 'utf8' });
+    expect(typeof value === 'string' ? printed : parseJson(printed)).toEqual(value);
+    expect(flags).not.toContain('##[');
+  },
+);
+
+test.each([
+  ['x-***', 'same secret for "day"'],
+  ['two\nlines', '"day" as in the JSON report'],
+  ['x'.repeat(1001), '"day" as in the JSON report'],
+  ['', 'default of "day" is still empty'],
+  [null, 'default of "day" is still empty'],
+])('value %# is only named', (value, note) => {
+  expect(adviceWith(value).slice(1)).toEqual(["  --files 'a'", expect.stringContaining(note)]);
 });
 
 test.each([

@@ -35,7 +35,7 @@ test('a small run shows each file, each error once, and its totals', () => {
     '  copied    landing/a.csv -> raw/a.csv (400 B, 38 ms)',
     '  failed    landing/b\\n.csv -> raw/b\\n.csv: Not found.',
     '! p.yml:7:5: Step "read" failed: No header.',
-    'store-sales failed: 2 files (1 copied, 1 failed), 400 B written in 1.5 s.',
+    'store-sales failed: 2 files (1 copied, 1 failed), 400 B copied in 1.5 s.',
   ]);
 });
 

@@ -52,7 +52,7 @@ test('a failed run leads with its verdict, each cause once, and the list to past
   const top = renderFailures(report, 60_000);
   expect(top.split('\n').filter(Boolean)).toEqual([
     '## ❌ `store-sales` failed',
-    '5 files (1 copied, 3 failed, 1 not run), 400 B written in 1.5 s.',
+    '5 files (1 copied, 3 failed, 1 not run), 400 B copied in 1.5 s.',
     '### What failed',
     '**Cause 1** (1 step): `No header.`',
     '- Step `read control` at `p.yml:9:5`',
@@ -90,6 +90,23 @@ test('an error that no cause explains is shown', () => {
 
 test('a dry run has a banner and no green tick', () => {
   expect(summary([started({ dryRun: true }), file('a'), ended()])).toMatch(/^## 🧪 .*DRY RUN.*\n\n> \[!IMPORTANT]/);
+});
+
+test('rejected rows show in the heading and a warning, and the size is that of the source', () => {
+  const rows = [file('a', 'copied', { step: 'Check', rowsCopied: 2, rowsSkipped: 1 }), file('b')];
+  expect(
+    summary([started(), ...rows, ended()])
+      .split('\n')
+      .filter(Boolean)
+      .slice(0, 4),
+  ).toEqual([
+    '## ⚠️ `store-sales` succeeded, with 1 rejected row',
+    '2 files (2 copied), 2 rows and 1 rejected, 800 B of source data copied in 1.5 s.',
+    '> [!WARNING]',
+    '> **1 row did not reach the sink.** Each rejected row is in the `rejects` location of step `Check`, with its reason.',
+  ]);
+  expect(summary([started({ dryRun: true }), ...rows, ended()])).toContain('1 row would be rejected');
+  expect(summary([started(), file('a', 'copied', { rowsCopied: 2 }), ended()])).not.toMatch(/reject|WARNING/);
 });
 
 test('the list to paste is one line that reads back as the same items', () => {
