@@ -10,6 +10,7 @@ import { sinkPathOf } from '../transfer/naming.js';
 import type { ExportPlan } from '../transfer/table-export.js';
 import type { LoadPlan } from '../transfer/table-load.js';
 import type { TableLocation } from '../transfer/table-location.js';
+import { overlapRefusals } from './copy-overlap.js';
 import { isDatabase, routeRefusals } from './copy-route.js';
 import { type Context, type Refusal, stepKind } from './kind.js';
 import { type Dataset, location, resolveFiles, resolveTable } from './settings/location.js';
@@ -116,6 +117,7 @@ function* refusals(settings: z.output<typeof schema>, datasets: ReadonlyMap<stri
   const deleteSource = writtenFlag(settings.deleteSource);
   const appends = settings.ifExists?.written === 'append';
   yield* routeRefusals({ from, to, merge, deleteSource, appends, readsRows: readsRows(settings) });
+  yield* overlapRefusals(from, to, settings.rejects && asWritten(settings.rejects, datasets));
 
   const reshapes = merge || settings.columns || settings.addColumns || isDatabase(from) || isDatabase(to);
   const [unreadable, unwritable] = [rowsProblem(from), rowsProblem(to)];

@@ -1,9 +1,10 @@
 import * as z from 'zod';
-import { describe, METADATA_FIELDS } from '../transfer/metadata.js';
+import { describe, type Field, fieldsProblem, METADATA_FIELDS } from '../transfer/metadata.js';
 import { stepKind } from './kind.js';
 import { location, resolveFiles } from './settings/location.js';
-import { setting } from './settings/setting.js';
+import { holdsExpression, setting } from './settings/setting.js';
 import { choice, keys } from './settings/types.js';
+import { asWritten } from './settings/written-location.js';
 
 export const getMetadata = stepKind({
   description: 'Describes a file or a folder.',
@@ -19,6 +20,13 @@ export const getMetadata = stepKind({
   writes: false,
   output: METADATA_FIELDS,
   locations: ['from'],
+
+  *refusals({ from, fields }, datasets) {
+    const place = asWritten(from, datasets);
+    if (!place?.path || !fields || holdsExpression(fields.written)) return;
+    const message = fieldsProblem(fields.written as Field[], place.is === 'folder');
+    if (message) yield { key: 'fields', message };
+  },
 
   async run(settings, context) {
     context.output = await describe(

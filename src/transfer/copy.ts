@@ -1,4 +1,3 @@
-import { PipelineError } from '../core/error.js';
 import type { Progress } from '../core/step.js';
 import { baseNameOf } from '../stores/paths.js';
 import type { Store } from '../stores/store.js';
@@ -15,13 +14,7 @@ import type { Transfers } from './state.js';
 export const SKIP_ADVICE = 'Set "ifMissing: skip" if that is fine.';
 
 export async function copyFiles(plan: CopyPlan, tally: Tally, transfers: Transfers, progress: Progress): Promise<void> {
-  const { from, to } = plan;
-  if (isFolder(from) && !isFolder(to) && !plan.merge) {
-    throw new PipelineError(
-      'refused',
-      `The source is a folder and the sink is one file. Write the sink as "${to.path}/", or set "merge".`,
-    );
-  }
+  const { from } = plan;
   const guard = new SinkGuard(plan, transfers.loopClaims);
   let loading: Promise<RowStep> | undefined;
   const rowStep = (): Promise<RowStep> => {

@@ -26,7 +26,7 @@ const TYPE_NAMES: Record<ColumnType, string> = {
 
 export const METADATA_FIELDS = [...new Set([...FILE_FIELDS, ...FOLDER_FIELDS, ...ROW_FIELDS])];
 
-type Field = (typeof METADATA_FIELDS)[number];
+export type Field = (typeof METADATA_FIELDS)[number];
 type Facts = Partial<Record<Field, Value>>;
 
 /** Data Factory's GetMetadata fields. Without `fields`, all that need no read. */
@@ -37,13 +37,9 @@ export function describe(
 ): Promise<ValueMap> {
   return naming(from.path, async () => {
     const folder = isFolder(from);
-    const possible: readonly Field[] = folder ? FOLDER_FIELDS : [...FILE_FIELDS, ...ROW_FIELDS];
     const wanted = fields ?? (folder ? FOLDER_FIELDS : FILE_FIELDS);
-    const impossible = wanted.find((field) => !possible.includes(field));
-    if (impossible) {
-      const why = folder ? 'this is a folder' : 'this path is a file: a folder is written with a final "/"';
-      throw new PipelineError('refused', `"${impossible}" cannot be had, because ${why}.`);
-    }
+    const problem = fieldsProblem(wanted, folder);
+    if (problem) throw new PipelineError('refused', problem);
     const facts = folder ? await folderFacts(from, wanted, signal) : await fileFacts(from, fields ?? [], signal);
     if (facts) return Object.fromEntries(wanted.map((field) => [field, facts[field] ?? null]));
 
@@ -53,6 +49,13 @@ export function describe(
     if (!wanted.includes('exists') || error.kind !== 'notFound') throw error;
     return { exists: false };
   });
+}
+
+export function fieldsProblem(fields: readonly Field[], folder: boolean): string | undefined {
+  const possible: readonly Field[] = folder ? FOLDER_FIELDS : [...FILE_FIELDS, ...ROW_FIELDS];
+  const impossible = fields.find((field) => !possible.includes(field));
+  const why = folder ? 'this is a folder' : 'this path is a file: a folder is written with a final "/"';
+  return impossible && `"${impossible}" cannot be had, because ${why}.`;
 }
 
 async function fileFacts(from: FileLocation, asked: readonly Field[], signal: AbortSignal): Promise<Facts | undefined> {

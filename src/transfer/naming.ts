@@ -8,6 +8,8 @@ import { isRecursive, type Selected } from './select.js';
 
 type Route = Pick<CopyPlan, 'from' | 'to' | 'flatten' | 'deleteSource' | 'merge'>;
 
+export const REJECTS_IS_SINK = '"rejects" is the sink itself. Give it a path of its own.';
+
 export function sinkPathOf({ from, to, flatten }: Route, { name }: Selected): string {
   return isFolder(to) ? to.path + renamed(flatten ? baseNameOf(name) : name, from, to) : to.path;
 }
@@ -61,12 +63,16 @@ export class SinkGuard {
 
   #isBeingRead(address: string): boolean {
     const { from } = this.#route;
-    if (this.#sourceFolder === undefined || !address.startsWith(this.#sourceFolder)) return false;
+    if (this.#sourceFolder === undefined) return false;
     if (from.files) return address === this.#sourceFolder || this.#listedSources.has(address);
-    return isRecursive(from) || folderOf(address) === this.#sourceFolder;
+    return isBeingRead(address, this.#sourceFolder, isRecursive(from));
   }
 }
 
-function intoItsSource(): PipelineError {
+export function isBeingRead(path: string, folder: string, recursive: boolean): boolean {
+  return recursive ? path.startsWith(folder) : folderOf(path) === folder;
+}
+
+export function intoItsSource(): PipelineError {
   return new PipelineError('refused', 'The sink is inside the folder that is being read. Copy to a folder outside it.');
 }

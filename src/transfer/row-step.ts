@@ -6,7 +6,7 @@ import { baseNameOf } from '../stores/paths.js';
 import { type Outcome, processFiles, type Tally } from './batch.js';
 import { type CopyPlan, PLAIN_MOVES_ONLY } from './copy-file.js';
 import { isFolder } from './location.js';
-import { SinkGuard } from './naming.js';
+import { REJECTS_IS_SINK, SinkGuard } from './naming.js';
 import { rejectsPathOf, writeRejects } from './reject-files.js';
 import { RowCopy } from './row-copy.js';
 import { type Selected, selectInNameOrder } from './select.js';
@@ -40,11 +40,6 @@ export class RowStep {
 
   async merge(guard: SinkGuard): Promise<void> {
     const { from, to } = this.#plan;
-    if (isFolder(to))
-      throw new PipelineError(
-        'refused',
-        `A merge makes one file, but the sink is a folder. Name the file, as in "${to.path}all.csv".`,
-      );
     const files = await selectInNameOrder(from, this.#progress.signal);
     if (files.length === 0) return;
     const owner = fingerprint(files.map(({ path }) => from.store.address(path)));
@@ -101,8 +96,7 @@ export class RowStep {
     if (!rejects) return undefined;
     const path = rejectsPathOf(rejects, isFolder(to) ? sinkPath.slice(to.path.length) : baseNameOf(sinkPath));
     const sink = to.store.address(sinkPath);
-    if (rejects.store.address(path) === sink)
-      throw new PipelineError('refused', '"rejects" is the sink itself. Give it a path of its own.');
+    if (rejects.store.address(path) === sink) throw new PipelineError('refused', REJECTS_IS_SINK);
     for (const file of files)
       this.#rejectsGuard?.check(file, path, this.#waiting ? from.store.address(from.path) + to.path : sink);
     return path;

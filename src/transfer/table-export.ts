@@ -61,11 +61,6 @@ export async function exportTable(
 
 function sinkOf({ from, to }: ExportPlan): string {
   if (!isFolder(to)) return to.path;
-  if (!('table' in from.query))
-    throw new PipelineError(
-      'refused',
-      `A query has no name to give its file. Name the sink, as in "${to.path}result.csv".`,
-    );
   return `${to.path}${from.label}.${to.format ?? 'csv'}${to.compression === 'gzip' ? '.gz' : ''}`;
 }
 

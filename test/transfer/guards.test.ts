@@ -23,10 +23,10 @@ describe.each(STORES)('on $kind', ({ newStorage }) => {
   }
 
   test.each([
-    [move('src/a', 'src/'), 'source itself'],
+    [each('a', move('"src/@{item()}"', 'src/')), 'source itself'],
     [move('src/a', '{ connection: twin, path: src/a }'), 'source itself'],
     [move('src/', '{ connection: twin, path: src/old/ }'), 'inside the folder'],
-    [move('{ path: src/, files: [a] }', 'src/'), 'inside the folder'],
+    [each('src', move('{ path: src/, files: [a] }', '"@{item()}/"')), 'inside the folder'],
     [each('', move('"src/@{item()}"', 'out/')), 'empty segment'],
     [each(' ', move('"src/@{item()}/"', 'out/')), 'empty segment'],
     [each('', move('src/a', '"out/@{item()}"')), 'empty segment'],
@@ -46,7 +46,7 @@ describe.each(STORES)('on $kind', ({ newStorage }) => {
     expect(errors(report)).toContain(why);
   });
 
-  test.each(['src/old/', "out/@{trim(' ')}/"])('delete spares what a refused copy to %s left', async (to) => {
+  test.each(["@{'src'}/old/", "out/@{trim(' ')}/"])('delete spares what a refused copy to %s left', async (to) => {
     const { storage, report } = await runOn(
       `{ copy: { from: ${ALL}, to: "${to}" }, continueOnError: true }, delete: { from: ${ALL} }`,
     );

@@ -1,0 +1,41 @@
+import { baseNameOf } from '../stores/paths.js';
+import { ontoItself } from '../transfer/copy-file.js';
+import { intoItsSource, isBeingRead, REJECTS_IS_SINK } from '../transfer/naming.js';
+import { Wildcard } from '../transfer/wildcard.js';
+import type { Refusal } from './kind.js';
+import { DEFAULT_CONNECTION } from './settings/location.js';
+import { holdsExpression } from './settings/setting.js';
+import type { WrittenLocation } from './settings/written-location.js';
+
+/** The overlaps that show in the text. Links, computed names and two connections to one store are the run's to find. */
+export function* overlapRefusals(
+  from: WrittenLocation,
+  to: WrittenLocation,
+  rejects?: WrittenLocation,
+): Generator<Refusal> {
+  for (const [key, sink] of [
+    ['to', to],
+    ['rejects', rejects],
+  ] as const) {
+    if (!sink || !isComparable(from, sink)) continue;
+    if (from.is === 'folder' && readsInto(from, sink)) yield { key, message: intoItsSource().message };
+    if (from.is === 'file' && from.path === sink.path) yield { key, message: ontoItself().message };
+  }
+  const keepsName = to.is === 'folder' && !to.keys.format && !to.keys.compression;
+  if (from.is === 'file' && keepsName && isComparable(from, to) && from.path === to.path + baseNameOf(from.path))
+    yield { key: 'to', message: ontoItself().message };
+  if (to.is === 'file' && rejects && isComparable(to, rejects) && to.path === rejects.path)
+    yield { key: 'rejects', message: REJECTS_IS_SINK };
+}
+
+function isComparable(fixed: WrittenLocation, other: WrittenLocation): boolean {
+  const [one, two] = [fixed, other].map(({ keys }) => keys.connection ?? DEFAULT_CONNECTION);
+  return one === two && !holdsExpression(fixed.path);
+}
+
+function readsInto({ path, keys: { wildcard, files } }: WrittenLocation, sink: WrittenLocation): boolean {
+  // A list or a computed wildcard may select little, but a sink that is the folder itself is refused regardless.
+  if (files || holdsExpression(wildcard?.written)) return sink.path === path;
+  const recursive = !wildcard || new Wildcard(String(wildcard.written), false).recursive;
+  return (recursive || !holdsExpression(sink.path)) && isBeingRead(sink.path, path, recursive);
+}
