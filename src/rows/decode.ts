@@ -2,6 +2,8 @@ import { getBOMEncoding, TextDecoder } from '@exodus/bytes/encoding-lite.js';
 import { badData } from './table.js';
 
 const BOM_LENGTH = 3;
+/** Longer text, and the rows made from it, would not live and die in the young heap, which doubles the time. */
+const PIECE_BYTES = 48 * 1024;
 
 export function countLines(text: string): number {
   let count = 0;
@@ -29,7 +31,8 @@ export async function* decode(open: () => AsyncIterable<Uint8Array>, encoding = 
         chunk = start;
         decoder = new Decoder(getBOMEncoding(start) ?? encoding, { fatal: true });
       }
-      yield decoder.decode(chunk, { stream: true });
+      for (let at = 0; at < chunk.length; at += PIECE_BYTES)
+        yield decoder.decode(chunk.subarray(at, at + PIECE_BYTES), { stream: true });
     }
     yield decoder ? decoder.decode() : new Decoder(getBOMEncoding(start) ?? encoding, { fatal: true }).decode(start);
   } catch (error) {

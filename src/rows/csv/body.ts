@@ -16,11 +16,11 @@ import type { Head } from './head.js';
 import { afterLines, breaksIn, type CsvRecord, parseRecords, wholeLines } from './records.js';
 import { hasStandardQuotes } from './settings.js';
 import { skipAdvice } from './title.js';
-import { WellFormed, withEnding } from './well-formed.js';
+import { WellFormed } from './well-formed.js';
 import { csvLine } from './write.js';
 
-/** Rows made from more text than this at once outlive the young heap, and cost far more to collect. */
-const PIECE_LENGTH = 96 * 1024;
+/** So little text is most likely the start of a record, on which csv-parse would only fail. */
+const SHORT_REST = 512;
 /** A regular expression's stack grows with the text. */
 const LONGEST_RECOGNISED = 2 * 2 ** 20;
 
@@ -61,36 +61,34 @@ export class Body {
     let toSkip = this.#head.offset;
     let tryAt = 0;
     for await (const text of decode(open, csv.encoding)) {
-      const step = this.#asWritten ? text.length : PIECE_LENGTH;
-      for (let at = toSkip; at < text.length; at += step) {
-        this.#pending += text.slice(at, at + step);
-        if (this.#pending.length < tryAt) continue;
-        yield* this.#take(false);
-        if (this.#pending.length > LARGEST_RECORD) throw this.#tooLong();
-        // Doubling keeps one long record from being read over and over.
-        tryAt = Math.min(2 * this.#pending.length, LARGEST_RECORD + 1);
-        if (turnIsOverdue()) await nextTurn();
-        signal.throwIfAborted();
-      }
+      this.#pending += text.slice(toSkip);
       toSkip = Math.max(0, toSkip - text.length);
+      if (this.#pending.length < tryAt) continue;
+      yield* this.#take(false);
+      if (this.#pending.length > LARGEST_RECORD) throw this.#tooLong();
+      // Doubling keeps one long record from being read over and over.
+      tryAt = Math.min(2 * this.#pending.length, LARGEST_RECORD + 1);
+      if (turnIsOverdue()) await nextTurn();
+      signal.throwIfAborted();
     }
     yield* this.#take(true);
   }
 
   *#take(last: boolean): Generator<Batch | CsvText> {
     const { csv } = this.#source;
-    const { delimiter, lineEnding } = this.#head;
+    const { delimiter } = this.#head;
     const pending = this.#pending;
     const escapeIsIdle =
       hasStandardQuotes(csv) || !(pending.includes('""') || (csv.escape && pending.includes(csv.escape)));
     if (escapeIsIdle && pending.length < LONGEST_RECOGNISED) {
-      const asWritten = this.unless?.test(pending) ? undefined : this.#recognise(this.#asWritten);
-      if (asWritten) yield { text: withEnding(asWritten.text, lineEnding, this.#ending ?? ''), count: asWritten.count };
+      const asWritten = this.unless?.test(pending) ? undefined : this.#recognise(this.#asWritten, this.#ending);
+      if (asWritten) yield asWritten;
       const line = this.#line;
       const wellFormed = this.#recognise(this.#wellFormed);
       if (wellFormed) yield this.#splitInBulk(wellFormed.text, line);
     }
 
+    if (!last && this.#pending.length < SHORT_REST) return;
     const text = last ? this.#pending : wholeLines(this.#pending);
     if (text === '') return;
     const { records, nextLine, fault } = parseRecords(text, this.#line, delimiter, csv);
@@ -100,13 +98,13 @@ export class Body {
     if (fault && (last || !fault.openQuote)) throw fault.error;
   }
 
-  #recognise(form: WellFormed | undefined): CsvText | undefined {
-    const { end = 0, count = 0 } = form?.match(this.#pending) ?? {};
-    if (count === 0) return undefined;
-    const text = this.#pending.slice(0, end);
-    this.#pending = this.#pending.slice(end);
-    this.#line += !text.includes('"') ? count : text.includes('\r') ? breaksIn([text]) : countLines(text);
-    return { text, count };
+  #recognise(form: WellFormed | undefined, ending?: string): CsvText | undefined {
+    const match = form?.match(this.#pending, ending);
+    if (!match?.count) return undefined;
+    const taken = this.#pending.slice(0, match.end);
+    this.#pending = this.#pending.slice(match.end);
+    this.#line += !taken.includes('"') ? match.count : taken.includes('\r') ? breaksIn([taken]) : countLines(taken);
+    return match;
   }
 
   #splitInBulk(text: string, line: number): Batch {

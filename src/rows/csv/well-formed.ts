@@ -1,10 +1,11 @@
+import type { CsvText } from '../table.js';
 import type { Head } from './head.js';
 
 const RECORDS_AT_ONCE = 32;
 
-export interface Match {
+interface Match extends CsvText {
+  /** The offset past the records in the text that was given. */
   readonly end: number;
-  readonly count: number;
 }
 
 /**
@@ -14,6 +15,7 @@ export interface Match {
 export class WellFormed {
   readonly #many: RegExp;
   readonly #one: RegExp;
+  readonly #lineEnding: string;
 
   /** With `asWritten`, only records that are spelled just as the CSV writer would spell them. */
   constructor({ delimiter, width, lineEnding }: Head, asWritten: boolean) {
@@ -28,37 +30,21 @@ export class WellFormed {
     const record = `(?!\\ufeff)${notBlank}(?:${cell}${comma}){${width - 1}}${cell}${lineEnding}`;
     this.#many = new RegExp(`(?:${record}){${RECORDS_AT_ONCE}}`, 'y');
     this.#one = new RegExp(record, 'y');
+    this.#lineEnding = lineEnding;
   }
 
-  /** The run of such records that the text starts with. */
-  match(text: string): Match {
+  /** The run of such records that the text starts with, and `ending` in place of the line ending of each. */
+  match(text: string, ending = this.#lineEnding): Match {
+    const [many, one] = [this.#many, this.#one];
+    const keepsEnding = ending === this.#lineEnding;
     let end = 0;
     let count = 0;
-    for (const [pattern, records] of [
-      [this.#many, RECORDS_AT_ONCE],
-      [this.#one, 1],
-    ] as const) {
-      for (pattern.lastIndex = end; pattern.test(text); count += records) end = pattern.lastIndex;
+    if (keepsEnding) for (many.lastIndex = 0; many.test(text); count += RECORDS_AT_ONCE) end = many.lastIndex;
+    let spelled = '';
+    for (one.lastIndex = end; one.test(text); count++) {
+      if (!keepsEnding) spelled += text.slice(end, one.lastIndex - this.#lineEnding.length) + ending;
+      end = one.lastIndex;
     }
-    return { end, count };
+    return { end, count, text: keepsEnding ? text.slice(0, end) : spelled };
   }
-}
-
-/** Puts `ending` in place of the line ending of each record in text that has been recognised. */
-export function withEnding(text: string, lineEnding: string, ending: string): string {
-  if (ending === lineEnding) return text;
-  let result = '';
-  let start = 0;
-  let quote = text.indexOf('"');
-  for (let end = text.indexOf(lineEnding); end >= 0; end = text.indexOf(lineEnding, start)) {
-    // Quotes come in pairs here, and a line ending between two belongs to a cell.
-    while (quote >= 0 && quote < end) {
-      const closing = text.indexOf('"', quote + 1);
-      if (closing > end) end = text.indexOf(lineEnding, closing);
-      quote = text.indexOf('"', closing + 1);
-    }
-    result += text.slice(start, end) + ending;
-    start = end + lineEnding.length;
-  }
-  return result;
 }

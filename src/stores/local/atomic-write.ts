@@ -6,7 +6,8 @@ import type { Content, WriteOptions } from '../store.js';
 import { statOf, versionOf } from './disk.js';
 import { temporaryName } from './temporary.js';
 
-const LARGE_CHUNK = 256 * 1024;
+const BATCH_BYTES = 512 * 1024;
+const writeOnThread = promisify(writeFile);
 
 /** Fills a temporary file beside the target and renames it, which replaces a link rather than following it. */
 export async function writeAtomically(target: string, content: Content, options: WriteOptions): Promise<void> {
@@ -39,20 +40,27 @@ export async function writeAtomically(target: string, content: Content, options:
   if (options.durable) syncFolder(folder);
 }
 
-/** A large chunk is written on another thread while the next is being made. */
+/** Each full batch is written on another thread while the next is being made. */
 async function fill(descriptor: () => number, content: Content): Promise<void> {
   let writing: Promise<void> | undefined;
+  let batch: Uint8Array[] = [];
+  let size = 0;
+  const joined = (): Uint8Array => (batch.length === 1 ? (batch[0] as Uint8Array) : Buffer.concat(batch));
   try {
     for await (const chunk of content) {
-      if (writing) await writing;
-      writing = chunk.length >= LARGE_CHUNK ? promisify(writeFile)(descriptor(), chunk) : undefined;
+      batch.push(chunk);
+      size += chunk.length;
+      if (size < BATCH_BYTES) continue;
+      await writing;
+      writing = writeOnThread(descriptor(), joined());
       // Its failure is thrown by the next await.
-      if (writing) writing.catch(() => {});
-      else writeFileSync(descriptor(), chunk);
+      writing.catch(() => {});
+      [batch, size] = [[], 0];
     }
   } finally {
     if (writing) await writing;
   }
+  if (size > 0) writeFileSync(descriptor(), joined());
 }
 
 function syncFolder(folder: string): void {

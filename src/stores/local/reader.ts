@@ -4,7 +4,6 @@ import { fileChanged } from '../errors.js';
 import type { FileEntry } from '../store.js';
 import { diskFailure, versionOf } from './disk.js';
 
-/** Below the size at which Node keeps decoded text outside the heap, which costs more to collect. */
 const CHUNK_SIZE = 2 ** 19;
 
 export async function* readFile(location: string, file: FileEntry, signal: AbortSignal): AsyncGenerator<Uint8Array> {
