@@ -70,7 +70,11 @@ export function numberReader(type: NumberType, format: string | undefined): (tex
   const group = stated.group === ' ' ? ' \u00a0\u202f' : stated.group;
   const whole = group ? `\\d+|[1-9]\\d{0,2}(?:[${group}]\\d{3})+` : '\\d+';
   const pattern = new RegExp(`^([-+]?)(${whole})${stated.point ? `(?:[${stated.point}](\\d+))?` : ''}$`);
+  const places = scale ? `\\.\\d{${scale}}` : '';
+  const isPlain = scale === 0 || (scale !== undefined && stated.point === '.');
+  const spelled = isPlain ? new RegExp(`^(?:0|[1-9]\\d{0,17})${places}$`) : undefined;
   return (text, typed) => {
+    if (spelled?.test(text)) return text;
     if (typed) return spellOut(text, type, scale, text);
     const [, sign, digits = '', fraction = ''] =
       pattern.exec(text) ?? refuse(text, `is not ${NOUNS[type]} in the format ${JSON.stringify(format)}`);

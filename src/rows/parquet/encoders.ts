@@ -54,7 +54,7 @@ function textual(meaning: Element): Encoder {
   return {
     physical: { type: 'BYTE_ARRAY', converted_type: 'UTF8' },
     meaning: () => meaning,
-    encode: (text) => (text.isWellFormed() ? text : refuse(text, 'is not valid Unicode')),
+    encode: (text) => (text.isWellFormed() ? Buffer.from(text) : refuse(text, 'is not valid Unicode')),
   };
 }
 

@@ -5,6 +5,9 @@ import { type Encoder, encoderOf, type SchemaElement, type Stored } from './enco
 /** A row group ends at whichever comes first, which is what bounds memory. */
 const GROUP_CELLS = 2 ** 18;
 const GROUP_CHARACTERS = 2 ** 22;
+/** A column with more different values than this in one group is not worth searching for repeats. */
+const MOST_KNOWN = 10_000;
+const NULL = -1;
 
 export async function* write(
   columns: readonly Column[],
@@ -47,11 +50,14 @@ export async function* write(
   yield drain();
 }
 
-/** One column of the row group being gathered. */
+/** One column of the row group being gathered. A value that repeats is held, and encoded, once. */
 class ColumnBuffer {
   readonly #column: Column;
   readonly #encoder: Encoder;
-  #texts: (string | null)[] = [];
+  #texts: string[] = [];
+  readonly #known = new Map<string, number>();
+  /** For each row, its place in `#texts`. */
+  #places: number[] = [];
   #settled = false;
 
   constructor(column: Column) {
@@ -72,43 +78,40 @@ class ColumnBuffer {
     const { type } = this.#column;
     const isNull = cell === null || (cell === undefined && type !== 'string');
     const text = type === 'json' && typeof cell === 'string' ? JSON.stringify(cell) : textOf(cell);
-    this.#texts.push(isNull ? null : text);
+    this.#places.push(isNull ? NULL : this.#placeOf(text));
     return text.length;
   }
 
   take(rowsBefore: number): { name: string; data: (Stored | null)[]; statistics: boolean; offsetIndex: false } {
     const { name, type } = this.#column;
-    const texts = this.#texts;
-    this.#texts = [];
+    const [texts, places] = [this.#texts, this.#places];
+    [this.#texts, this.#places] = [[], []];
+    this.#known.clear();
     if (!this.#settled) {
-      const values = texts.filter((text) => text !== null);
-      this.#settled = values.length > 0;
-      this.#encoder.settle?.(values);
+      this.#settled = texts.length > 0;
+      this.#encoder.settle?.(texts);
     }
-    const encode = type === 'decimal' || type === 'date' ? remembering(this.#encoder.encode) : this.#encoder.encode;
-    const data = texts.map((text, index) => {
+    const values = texts.map((text, place) => {
       try {
-        return text === null ? null : encode(text);
+        return this.#encoder.encode(text);
       } catch (error) {
-        const place = `row ${rowsBefore + index + 1} of the Parquet column "${name}"`;
-        throw badData(undefined, `Cannot write ${place}: ${(error as Error).message}.`);
+        const where = `row ${rowsBefore + places.indexOf(place) + 1} of the Parquet column "${name}"`;
+        throw badData(undefined, `Cannot write ${where}: ${(error as Error).message}.`);
       }
     });
+    const data = places.map((place) => (place === NULL ? null : (values[place] as Stored)));
     // Bounds on text would stay in memory until the footer, and the library would order a decimal's bytes unsigned.
     const statistics = type !== 'string' && type !== 'json' && type !== 'decimal';
     return { name, data, statistics, offsetIndex: false };
   }
-}
 
-/** Prices and dates repeat, and are slow to encode. */
-function remembering(encode: Encoder['encode']): Encoder['encode'] {
-  const known = new Map<string, Stored>();
-  return (text) => {
-    let stored = known.get(text);
-    if (stored === undefined) {
-      stored = encode(text);
-      known.set(text, stored);
+  #placeOf(text: string): number {
+    const known = this.#known.size < MOST_KNOWN ? this.#known : undefined;
+    let place = known?.get(text);
+    if (place === undefined) {
+      place = this.#texts.push(text) - 1;
+      known?.set(text, place);
     }
-    return stored;
-  };
+    return place;
+  }
 }
