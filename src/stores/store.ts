@@ -73,8 +73,8 @@ export type Content = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
 export interface Store {
   /** A question costs a request, so one listing is cheaper than many questions. */
   readonly remote: boolean;
-  /** The same text for the same file or folder, however the connection and the path are spelled. */
-  address(path: string): string;
+  /** The same text for the same file or folder, however the connection and the path are spelled. `found` saves a look. */
+  address(path: string, found?: FileEntry): string;
   /** Why this store cannot hold a file under exactly this name, if it cannot. */
   nameProblem(path: string): string | undefined;
   /** Why it holds no files at all, if that is known without a request. */

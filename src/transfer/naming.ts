@@ -53,7 +53,7 @@ export class SinkGuard {
         'A "*" in a sink path is not a pattern. Name a folder to keep the file names.',
       );
     }
-    const source = from.store.address(file.path);
+    const source = from.store.address(file.path, file.entry);
     const sink = to.store.address(sinkPath);
     if (source === sink) throw ontoItself();
     if (this.#isBeingRead(sink)) throw intoItsSource();

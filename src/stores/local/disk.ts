@@ -3,7 +3,8 @@ import { basename, dirname, join, sep } from 'node:path';
 import { PipelineError } from '../../core/error.js';
 import { fileNotFound } from '../errors.js';
 
-// This store uses the synchronous calls: on small files they cost a fraction of the thread pool's round trips.
+// Reads and large writes apart, this store uses the synchronous calls: on small files they cost a fraction of the
+// thread pool's round trips.
 
 const EXPLANATIONS: Record<string, string> = {
   EACCES: 'Permission denied',

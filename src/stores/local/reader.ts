@@ -1,31 +1,37 @@
-import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
-import { nextTurn, turnIsOverdue } from '../../core/turn.js';
+import { closeSync, fstatSync, openSync, read } from 'node:fs';
+import { promisify } from 'node:util';
 import { fileChanged } from '../errors.js';
 import type { FileEntry } from '../store.js';
 import { diskFailure, versionOf } from './disk.js';
 
 const CHUNK_SIZE = 2 ** 19;
+/** A file that is not cached keeps a read waiting for the disk, which must not hold up everything else. */
+const readOnThread = promisify(read);
 
+/** Each chunk is read while the one before it is in use. */
 export async function* readFile(location: string, file: FileEntry, signal: AbortSignal): AsyncGenerator<Uint8Array> {
+  signal.throwIfAborted();
   let position = 0;
-  do {
-    if (position > 0 && turnIsOverdue()) await nextTurn();
+  for (let coming: Promise<Buffer> | undefined = readChunk(location, file, 0); coming; ) {
+    const chunk: Buffer = await coming;
     signal.throwIfAborted();
-    const chunk = readChunk(location, file, position);
     position += chunk.length;
+    coming = position < file.size ? readChunk(location, file, position) : undefined;
+    // Its failure is thrown in its turn, or is of no interest once the consumer has left.
+    coming?.catch(() => {});
     yield chunk;
-  } while (position < file.size);
+  }
 }
 
 /** Holds no descriptor between chunks, so any number of readers can wait or be abandoned. */
-function readChunk(location: string, file: FileEntry, position: number): Buffer {
+async function readChunk(location: string, file: FileEntry, position: number): Promise<Buffer> {
   let descriptor: number | undefined;
   try {
     descriptor = openSync(location, 'r');
     const chunk = Buffer.allocUnsafe(Math.min(CHUNK_SIZE, file.size - position));
-    const length = readSync(descriptor, chunk, 0, chunk.length, position);
-    if (versionOf(fstatSync(descriptor)) !== file.version || (length === 0 && file.size > 0)) throw fileChanged();
-    return chunk.subarray(0, length);
+    const { bytesRead } = await readOnThread(descriptor, chunk, 0, chunk.length, position);
+    if (versionOf(fstatSync(descriptor)) !== file.version || (bytesRead === 0 && file.size > 0)) throw fileChanged();
+    return chunk.subarray(0, bytesRead);
   } catch (error) {
     throw diskFailure(error);
   } finally {

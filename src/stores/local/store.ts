@@ -52,9 +52,10 @@ export class LocalStore implements Store {
     this.#root = root;
   }
 
-  address(path: string): string {
+  address(path: string, found?: FileEntry): string {
     const location = this.#locate(path);
-    const real = statOf(location, lstatSync)?.isSymbolicLink() ? realPathOf(location) : location;
+    const isLink = found ? found.isLink : statOf(location, lstatSync)?.isSymbolicLink();
+    const real = isLink ? realPathOf(location) : location;
     const address = `file:${real.replaceAll(sep, '/')}`;
     return IGNORES_CASE ? address.toLowerCase() : address;
   }
