@@ -2,7 +2,7 @@ import { counted } from '../core/words.js';
 import { logLine, markdownCode } from '../report/escape.js';
 import type { Report } from '../report/report.js';
 import { listText, rerunSection } from '../report/rerun-list.js';
-import { leftWorkUndone, type RerunNeeds, rerunNeeds, wholeRunNotes } from '../report/rerun-needs.js';
+import { leftWorkUndone, NEEDS_WHOLE_LIST, type RerunNeeds, rerunNeeds, wholeRunNotes } from '../report/rerun-needs.js';
 
 /** Windows' command prompt takes 8,191 characters in all. */
 const LONGEST_LIST = 7000;
@@ -37,6 +37,7 @@ function advise(report: Report, quote: (name: string) => string): Advice {
   const items = counted(failedItems.length, 'unfinished item');
   const obstacle =
     (incomplete && "a shard's report is missing or was not used") ||
+    (report.rerun?.needsWholeList && NEEDS_WHOLE_LIST) ||
     (list.includes('***') && 'it holds a secret') ||
     (list.length > LONGEST_LIST && `the ${items} are too long for a command line (--report has them as "failedItems")`);
   const withList = failedItems.length > 0 && !obstacle;

@@ -80,6 +80,8 @@ export interface Rerun {
   readonly readsClock: boolean;
   /** With the same parameters, a run of the whole pipeline copies only what has not arrived. */
   readonly resumes: boolean;
+  /** A run of only the unfinished items would clear, overwrite or leave out the data of the others. */
+  readonly needsWholeList: boolean;
 }
 
 export interface RunEnded {

@@ -90,7 +90,9 @@ export async function runPipeline(request: RunRequest): Promise<RunStatus> {
     closeConnections(connections),
   );
   const status = !failure ? 'Succeeded' : signal.aborted ? 'Cancelled' : 'Failed';
-  const unfinished = journal.unfinishedAmong(listedItems(pipeline, parameters));
+  const items = listedItems(pipeline, parameters);
+  const unfinished = journal.unfinishedAmong(items);
+  const partlyDone = unfinished.length < items.length;
   const mayBeRerun = failure || shard || unfinished.length > 0;
   listener({
     type: 'runEnded',
@@ -98,7 +100,7 @@ export async function runPipeline(request: RunRequest): Promise<RunStatus> {
     durationMs: performance.now() - started,
     variables: shown(pipeline.variables.map(({ name }) => [name, frame.variables(name)])),
     failedItems: unfinished.map((item) => redactValue(item, redactor)),
-    rerun: mayBeRerun ? (await import('./rerun.js')).rerunOf(pipeline, given) : undefined,
+    rerun: mayBeRerun ? (await import('./rerun.js')).rerunOf(pipeline, given, partlyDone) : undefined,
     error: failure && redactor.redact((signal.aborted ? signal.reason : failure).message),
   });
   return status;

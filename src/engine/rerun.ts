@@ -6,9 +6,13 @@ import { holdsExpression, type Setting } from '../steps/settings/setting.js';
 import { filesParameter } from './given.js';
 import { callsFunction, readsFact } from './reads.js';
 import { stepsResume } from './resumes.js';
+import { needsWholeList } from './whole-list.js';
 
-/** What another run needs in order to go on with this one's work. `given` holds the values that this run was given. */
-export function rerunOf(pipeline: Pipeline, given: ValueMap): Rerun {
+/**
+ * What another run needs in order to go on with this one's work. `given` holds the values that this run was given, and
+ * `partlyDone` says that some of the list's items have finished.
+ */
+export function rerunOf(pipeline: Pipeline, given: ValueMap, partlyDone: boolean): Rerun {
   const declared = section(pipeline.document as ValueMap, 'parameters');
   const parameters = pipeline.parameters
     .map(({ name }) => name)
@@ -22,6 +26,7 @@ export function rerunOf(pipeline: Pipeline, given: ValueMap): Rerun {
     listParameter: filesParameter(pipeline.parameters)?.name,
     readsClock,
     resumes: !varies && stepsResume(allPipelines(pipeline)),
+    needsWholeList: partlyDone && needsWholeList(pipeline),
   };
 }
 

@@ -21,6 +21,10 @@ export function findMisspelledFormats(template: Template): Problem[] {
 
 function misspellingIn(format: string): string | undefined {
   const written = piecesOf(format);
+  const unquoted = written.map((piece) => (/^['"\\]/.test(piece) ? ' ' : piece)).join('');
+  const word = /year|month|day|date|hour/i.exec(unquoted)?.[0];
+  if (word)
+    return `In the date format ${quote(format)}, letters of "${word}" are fields. Put the word outside the format.`;
   const letters = written.filter((piece) => /^(YY|YYYY|DD)$/.test(piece));
   const pieces = written.map((piece) => (letters.includes(piece) ? piece.toLowerCase() : piece));
   const has = (field: RegExp): boolean => pieces.some((piece) => field.test(piece));

@@ -125,7 +125,8 @@ class Merge {
     const reruns = this.#heads.flatMap(({ rerun }) => rerun ?? []);
     const [first] = reruns;
     const parameters = [...new Set(reruns.flatMap((rerun) => rerun.parameters))];
-    return first && { ...first, parameters, resumes: first.resumes && this.#contested.size === 0 };
+    const needsWholeList = reruns.some((rerun) => rerun.needsWholeList);
+    return first && { ...first, parameters, needsWholeList, resumes: first.resumes && this.#contested.size === 0 };
   }
 
   #missing(): string[] {

@@ -34,6 +34,7 @@ const headSchema = z.object({
       listParameter: z.string().optional(),
       readsClock: z.boolean(),
       resumes: z.boolean(),
+      needsWholeList: z.boolean(),
     })
     .optional(),
   steps: z.array(

@@ -4,7 +4,7 @@ import type { Value } from '../core/value.js';
 import { counted } from '../core/words.js';
 import { markdownCode, oneLine } from './escape.js';
 import type { Report } from './report.js';
-import { leftWorkUndone, rerunNeeds, wholeRunNotes } from './rerun-needs.js';
+import { leftWorkUndone, NEEDS_WHOLE_LIST, rerunNeeds, wholeRunNotes } from './rerun-needs.js';
 
 /** GitHub takes 65,535 characters for all the inputs of a manual run together. */
 const LONGEST_INPUT_BYTES = 60_000;
@@ -18,6 +18,7 @@ export function renderRerunList(report: Report, mostBytes: number): string {
     rerunSection(report, [[...why, ...wholeRunNotes(report)].join(' '), ...otherInputs(report, false)]);
   if (failedItems.length === 0) return withoutList();
   if (incomplete) return withoutList('There is no list to paste, because the reports do not cover every shard.');
+  if (report.rerun?.needsWholeList) return withoutList(`There is no list to paste, because ${NEEDS_WHOLE_LIST}.`);
   const items = counted(failedItems.length, 'unfinished item') + (shard ? ` of shard ${formatShard(shard)}` : '');
   const list = listText(failedItems);
   const hidden = list.includes('***') ? ' Where `***` hides a secret, put the real text back first.' : '';

@@ -6,6 +6,9 @@ import type { Report } from './report.js';
 
 const LONGEST_VALUE = 1000;
 
+export const NEEDS_WHOLE_LIST =
+  'the pipeline clears, overwrites or merges, so a run of only some items could lose the others';
+
 const RESUMES = 'Running the pipeline again copies only what has not arrived.';
 const READS_CLOCK =
   'The pipeline reads the clock, so a new manual run can have another date, while "Re-run jobs" on GitHub keeps a scheduled run\'s ScheduledTime.';

@@ -9,9 +9,13 @@ import type { FileLocation } from './location.js';
 const MOST_NAMES_KEPT = 32;
 const MARK_LENGTH = 8;
 
-/** The origin that a merge records: `made`, then marks for its folder and for its sources. */
-export function mergeOrigin(made: string, from: FileLocation, sources: readonly FileEntry[]): string {
-  return [made, folderMark(from), ...sourceMarks(sources).sort().slice(0, MOST_NAMES_KEPT)].join('.');
+/**
+ * The origin that a merge records: `made`, then marks for its folder and for its sources. In a run that `deletes`, a
+ * later file of the same name is another batch and no correction, so the marks are of these versions.
+ */
+export function mergeOrigin(made: string, from: FileLocation, sources: readonly FileEntry[], deletes: boolean): string {
+  const marks = sources.map(deletes ? versionMark : nameMark);
+  return [made, folderMark(from), ...marks.sort().slice(0, MOST_NAMES_KEPT)].join('.');
 }
 
 /** Throws if a merge of `size` bytes may lack rows that the file it would replace holds. */
@@ -28,9 +32,11 @@ export function checkMergeKeepsRows(
   }
   const [, folder, ...earlier] = replaced.origin?.split('.') ?? [];
   if (folder !== folderMark(from)) return;
-  const present = new Set(sourceMarks(sources));
+  const present = new Set([...sources.map(nameMark), ...sources.map(versionMark)]);
   if (earlier.some((mark) => !present.has(mark))) {
-    throw refusal('The sink was merged from files that are not among these sources, so their rows would be lost.');
+    throw refusal(
+      'The sink was merged from files that have since been removed or replaced, so their rows would be lost.',
+    );
   }
 }
 
@@ -45,10 +51,14 @@ function folderMark({ store, path }: FileLocation): string {
   return markOf(store.address(path));
 }
 
-function sourceMarks(sources: readonly FileEntry[]): string[] {
-  return sources.map(({ path }) => markOf(path));
+function nameMark({ path }: FileEntry): string {
+  return markOf(path);
 }
 
-function markOf(text: string): string {
-  return fingerprint([text]).slice(0, MARK_LENGTH);
+function versionMark({ path, version }: FileEntry): string {
+  return markOf(path, version);
+}
+
+function markOf(...facts: readonly string[]): string {
+  return fingerprint(facts).slice(0, MARK_LENGTH);
 }

@@ -99,7 +99,7 @@ export class RowCopy {
     const layout = { ...stated, format: stated.format ?? source.format };
     const settings = [rules, from.format, from.compression, from.csv, layout, this.#plan.rejects?.path];
     const made = fingerprint([WRITER_VERSION, sources.identity, settings]);
-    const origin = merge ? mergeOrigin(made, from, sources.files) : made;
+    const origin = merge ? mergeOrigin(made, from, sources.files, this.#transfers.ledger !== undefined) : made;
     // A rejects file that several sinks share is written whole, so each of them has to be read.
     if (ifExists === 'update' && existing?.origin === origin && !Array.isArray(rejects)) return { status: 'unchanged' };
 

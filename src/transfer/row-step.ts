@@ -12,6 +12,9 @@ import { RowCopy } from './row-copy.js';
 import { type Selected, selectInNameOrder } from './select.js';
 import type { Transfers } from './state.js';
 
+const UNCONVERTED_MOVE =
+  'Or, to move the files as they are, give both sides the same "format", "compression" and "csv", or none.';
+
 /** What the row copies of one step share. */
 export class RowStep {
   readonly #plan: CopyPlan;
@@ -24,7 +27,7 @@ export class RowStep {
 
   constructor(plan: CopyPlan, tally: Tally, transfers: Transfers, progress: Progress) {
     const { from, rejects, merge, deleteSource } = plan;
-    if (deleteSource) throw new PipelineError('refused', PLAIN_MOVES_ONLY);
+    if (deleteSource) throw new PipelineError('refused', `${PLAIN_MOVES_ONLY} ${UNCONVERTED_MOVE}`);
     this.#plan = plan;
     this.#tally = tally;
     this.#transfers = transfers;

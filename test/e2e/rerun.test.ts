@@ -73,3 +73,21 @@ steps: [copy: { from: { path: in/, wildcard: "*.csv" }, to: "out/@{pipeline().pa
     expect(summary).toContain(`### Run it again\n\n${line}\n###`);
   expect((await workspace.run([...STORAGE, '--param', 'day=x'])).stdout).toContain("with:\n  --param 'day=x'\n");
 });
+
+test('no list is offered where a run of that list would lose the other files', async () => {
+  const workspace = await newWorkspace({
+    'data/in/a.csv': 'a',
+    'pipeline.yml': `
+parameters: { files: { type: array, default: [a.csv, b.csv] } }
+steps:
+  - delete: { from: { path: out/, wildcard: "*" }, ifMissing: skip }
+  - forEach: { items: "@pipeline().parameters.files", steps: [copy: { from: "in/@{item()}", to: out/ }] }`,
+  });
+  const { stdout } = await workspace.run(STORAGE);
+  const { summary, report } = await workspace.action({ storage: './data' });
+  expect(report?.failedItems).toEqual(['b.csv']);
+  for (const advice of [stdout, summary]) {
+    expect(advice).toContain('could lose the others');
+    expect(advice).not.toMatch(/--files '|Paste/);
+  }
+});

@@ -16,7 +16,7 @@ datasets: { sales: { connection: db, table: sales } }`;
 async function rerunWith(steps: string) {
   const folder = await newDirectory();
   await writeFiles(folder, { 'p.yml': `${DECLARATIONS}\nsteps: [${steps}]`, 'child.yml': CHILD });
-  return rerunOf(await loadPipeline(join(folder, 'p.yml'), ['db']), { region: 'south' });
+  return rerunOf(await loadPipeline(join(folder, 'p.yml'), ['db']), { region: 'south' }, true);
 }
 
 test('the parameters to repeat are those that were given or worked out', async () => {
@@ -53,4 +53,20 @@ test.each([
   ['wait: 1ms', false],
 ])('%s copies only what has not arrived: %s', async (steps, resumes) => {
   expect(await rerunWith(steps)).toMatchObject({ resumes });
+});
+
+const loop = (step: string) => `forEach: { items: "@pipeline().parameters.files", steps: [${step}] }`;
+const LOAD = loop('copy: { from: "in/@{item()}", to: { dataset: sales } }');
+const STATEMENT = 'sql: { connection: db, statement: truncate sales }';
+test.each([
+  [LOAD, false],
+  [`${LOAD}, ${STATEMENT}`, false],
+  [loop(STATEMENT), false],
+  [loop('copy: { from: "in/@{item()}/", to: "out/@{item()}.csv", merge: true, ifExists: overwrite }'), false],
+  [`${STATEMENT}, ${LOAD}`, true],
+  [`delete: { from: { path: out/, wildcard: "*" } }, ${LOAD}`, true],
+  ['copy: { from: in/, to: { dataset: sales }, ifExists: overwrite }', true],
+  [`${LOAD}, copy: { from: in/, to: out/all.csv, merge: true }`, true],
+])('%s needs the whole list: %s', async (steps, needsWholeList) => {
+  expect(await rerunWith(steps)).toMatchObject({ needsWholeList });
 });

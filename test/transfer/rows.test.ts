@@ -111,6 +111,15 @@ describe.each(STORAGES)('on $kind', ({ newStorage }) => {
     expect(await copy(storage, `${MERGE}, ifExists: overwrite`)).toMatchObject({ status: 'Succeeded' });
   });
 
+  test('a name that comes again after a delete is a new batch, and does not replace the last', async () => {
+    const storage = await newStorage({ 'src/a.csv': 'id\n1\n' });
+    const mergeThenDelete = `{ copy: { ${MERGE} } }, { delete: { from: { path: src/, wildcard: "*" } } }`;
+    await steps(storage, mergeThenDelete);
+    await storage.seed({ 'src/a.csv': 'id\n22\n' });
+    expect(errors(await steps(storage, mergeThenDelete))).toContain('their rows would be lost');
+    expect(await storage.dump()).toEqual({ 'src/a.csv': 'id\n22\n', 'out/all.csv': 'id\n1\n' });
+  });
+
   test('a merge takes in a further source, and may come from another folder', async () => {
     const storage = await newStorage({ ...TWO, 'next/z.csv': `id,n\n${'9,9\n'.repeat(9)}` });
     await copy(storage, MERGE);
