@@ -1,6 +1,7 @@
 import { allSteps, type Pipeline } from '../spec/pipeline.js';
 import type { Location } from '../steps/settings/location.js';
 import type { Setting } from '../steps/settings/setting.js';
+import { asWritten, isDatabase } from '../steps/settings/written-location.js';
 
 type Transfer = { readonly from: Location; readonly to?: Location } & Partial<
   Record<'ifExists' | 'ifMissing' | 'merge' | 'deleteSource', Setting<unknown>>
@@ -10,19 +11,15 @@ type Transfer = { readonly from: Location; readonly to?: Location } & Partial<
 export function stepsResume(pipelines: readonly Pipeline[]): boolean {
   let [copies, removesSources, needsNamedSources] = [false, false, false];
   for (const { steps, datasets } of pipelines) {
-    const whole = (own: Location = {}): Omit<Location, 'parameters'> => ({
-      ...datasets.get(own.dataset ?? ''),
-      ...own,
-    });
     for (const { kind, definition, rule, settings } of allSteps(steps, false)) {
       // An alert is not part of the work, but any other call or statement would be made twice.
       if (!definition.writes || rule === 'failure') continue;
       if (kind !== 'copy' && kind !== 'delete') return false;
       const { from, to, ifExists, ifMissing, merge, deleteSource } = settings as Transfer;
-      const source = whole(from);
-      if ([source, whole(to)].some(({ table, query }) => table ?? query)) return false;
+      const [source, sink] = [asWritten(from, datasets), to && asWritten(to, datasets)];
+      if ([source, sink].some((place) => place && isDatabase(place))) return false;
       if (merge?.written || !['update', 'skip'].includes(String(ifExists?.written ?? 'update'))) return false;
-      const isListing = !source.files && (source.wildcard || String(source.path?.written).endsWith('/'));
+      const isListing = source?.is === 'folder' && !source.keys.files;
       copies ||= kind === 'copy';
       removesSources ||= kind === 'delete' || Boolean(deleteSource?.written);
       needsNamedSources ||= !isListing && ifMissing?.written !== 'skip';

@@ -1,6 +1,7 @@
 import type { Pipeline, Step } from '../spec/pipeline.js';
 import type { Location } from '../steps/settings/location.js';
 import type { Setting } from '../steps/settings/setting.js';
+import { asWritten } from '../steps/settings/written-location.js';
 
 type Copy = { readonly to: Location } & Partial<Record<'ifExists' | 'merge', Setting<unknown>>>;
 
@@ -21,9 +22,9 @@ export function needsWholeList(root: Pipeline): boolean {
       return inner.some((step) => undoes(step, child ?? owner, inLoop || kind === 'forEach'));
     }
     const { to, ifExists, merge } = settings as Copy;
-    const table = to.table ?? owner.datasets.get(to.dataset ?? '')?.table;
+    const isTable = asWritten(to, owner.datasets)?.is === 'table';
     const keepsRows = ['update', 'append', 'skip', 'fail'].includes(String(ifExists?.written ?? 'update'));
-    return table ? !keepsRows : Boolean(merge?.written) && !inLoop;
+    return isTable ? !keepsRows : Boolean(merge?.written) && !inLoop;
   }
 
   return root.steps.some((step) => undoes(step, root, false));

@@ -1,6 +1,6 @@
 import { PLAIN_MOVES_ONLY } from '../transfer/copy-file.js';
 import type { Refusal } from './kind.js';
-import type { Shape } from './settings/written-location.js';
+import { isDatabase, type Shape } from './settings/written-location.js';
 
 /** A copy as validation or the run knows it. A setting is unset where an expression has yet to decide it. */
 export interface Route {
@@ -10,10 +10,6 @@ export interface Route {
   readonly deleteSource: boolean | undefined;
   readonly appends: boolean | undefined;
   readonly readsRows: boolean;
-}
-
-export function isDatabase({ is }: Shape): boolean {
-  return is === 'table' || is === 'query';
 }
 
 /** Why no data could take this route. */

@@ -11,14 +11,14 @@ import type { ExportPlan } from '../transfer/table-export.js';
 import type { LoadPlan } from '../transfer/table-load.js';
 import type { TableLocation } from '../transfer/table-location.js';
 import { overlapRefusals } from './copy-overlap.js';
-import { isDatabase, routeRefusals } from './copy-route.js';
+import { routeRefusals } from './copy-route.js';
 import { type Context, type Refusal, stepKind } from './kind.js';
 import { type Dataset, location, resolveFiles, resolveTable } from './settings/location.js';
 import { resolveRules, rowKeys } from './settings/rows.js';
 import { holdsExpression, type Setting, setting } from './settings/setting.js';
 import { shardFlag, shareOf } from './settings/shard.js';
 import { choice, flag, keys } from './settings/types.js';
-import { asWritten, rowsProblem, type Shape } from './settings/written-location.js';
+import { asWritten, isDatabase, rowsProblem, type Shape } from './settings/written-location.js';
 
 const schema = keys({
   from: location.describe('A file, a folder, a wildcard or a list of files.'),

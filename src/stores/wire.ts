@@ -3,6 +3,7 @@ import https from 'node:https';
 import { onAbort } from '../core/abort.js';
 import { PipelineError } from '../core/error.js';
 import type { Attempt } from '../core/requests.js';
+import { joined } from './chunks.js';
 
 const FIRST_CONTACT_MS = 8000;
 /** Azure allows itself 60 s for a commit, and 30 s for anything else. */
@@ -99,8 +100,7 @@ function send(request: WireRequest, { firstContact }: Attempt, proxies?: Proxies
       const chunks: Buffer[] = [];
       const finish = (): void => {
         stopListening();
-        const body = chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks);
-        resolve({ status: message.statusCode ?? 0, message, body });
+        resolve({ status: message.statusCode ?? 0, message, body: joined(chunks) });
       };
       message.on('error', broke);
       message.on('end', finish);

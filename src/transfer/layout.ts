@@ -14,6 +14,8 @@ import type { Source, Table } from '../rows/table.js';
 import type { FileEntry } from '../stores/store.js';
 import type { FileLocation } from './location.js';
 
+export const BINARY_HAS_NO_ROWS = 'A file whose "format" is binary has no rows.';
+
 const FOREIGN_EXTENSION = /^(xls[xmb]?|ods|xml|zip|avro|orc|pdf)$/;
 
 /** How one file's rows are stored. */
@@ -51,7 +53,7 @@ export function rowFormatOf({ format = 'csv', foreign }: Layout): FormatName {
     throw new PipelineError('refused', `Rows cannot be read from or written to a .${foreign} file. ${advice}`);
   }
   if (format !== 'binary') return format;
-  throw new PipelineError('refused', 'A file whose "format" is binary has no rows.');
+  throw new PipelineError('refused', BINARY_HAS_NO_ROWS);
 }
 
 /** The name that a file takes in a sink folder that states a format or a compression. */

@@ -1,5 +1,4 @@
-import { toPipelineError } from '../../core/error.js';
-import { rowFormatOf } from '../../transfer/layout.js';
+import { BINARY_HAS_NO_ROWS } from '../../transfer/layout.js';
 import { type Dataset, type Location, namesFolder } from './location.js';
 
 /** What a location is, which the pipeline's own text decides, never a value. */
@@ -29,12 +28,11 @@ export function asWritten(own: Location, datasets: ReadonlyMap<string, Dataset>)
     : { is: 'file', path, keys };
 }
 
+export function isDatabase({ is }: Shape): boolean {
+  return is === 'table' || is === 'query';
+}
+
 /** Why the location cannot give or take rows. */
 export function rowsProblem(location: WrittenLocation | undefined): string | undefined {
-  try {
-    if (location?.keys.format?.written === 'binary') rowFormatOf({ format: 'binary', gzip: false, csv: {} });
-    return undefined;
-  } catch (error) {
-    return toPipelineError(error).message;
-  }
+  return location?.keys.format?.written === 'binary' ? BINARY_HAS_NO_ROWS : undefined;
 }

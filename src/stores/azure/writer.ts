@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { isKind, PipelineError } from '../../core/error.js';
 import { md5Of } from '../../core/hash.js';
 import { pool } from '../../core/pool.js';
+import { joined } from '../chunks.js';
 import type { Content, WriteOptions } from '../store.js';
 import { BLOCK_SIZE, BlockList, blockSizeFor } from './blocks.js';
 import { headersOf, quoted } from './properties.js';
@@ -103,18 +104,17 @@ export class BlobWriter {
 async function* inBlocks(content: Content, size: number): AsyncGenerator<Uint8Array, Uint8Array> {
   let pieces: Uint8Array[] = [];
   let held = 0;
-  const joined = (): Uint8Array => (pieces.length === 1 ? (pieces[0] as Uint8Array) : Buffer.concat(pieces));
   for await (let chunk of content) {
     while (held + chunk.length > size) {
       if (held < size) pieces.push(chunk.subarray(0, size - held));
       chunk = chunk.subarray(size - held);
-      yield joined();
+      yield joined(pieces);
       [pieces, held] = [[], 0];
     }
     pieces.push(chunk);
     held += chunk.length;
   }
-  return joined();
+  return joined(pieces);
 }
 
 async function* oneByOne(

@@ -1,6 +1,7 @@
 import { closeSync, fchmodSync, fsyncSync, openSync, renameSync, rmSync, writeFile, writeFileSync } from 'node:fs';
 import { dirname, sep } from 'node:path';
 import { promisify } from 'node:util';
+import { joined } from '../chunks.js';
 import { fileChanged } from '../errors.js';
 import type { Content, WriteOptions } from '../store.js';
 import { statOf, versionOf } from './disk.js';
@@ -45,14 +46,13 @@ async function fill(descriptor: () => number, content: Content): Promise<void> {
   let writing: Promise<void> | undefined;
   let batch: Uint8Array[] = [];
   let size = 0;
-  const joined = (): Uint8Array => (batch.length === 1 ? (batch[0] as Uint8Array) : Buffer.concat(batch));
   try {
     for await (const chunk of content) {
       batch.push(chunk);
       size += chunk.length;
       if (size < BATCH_BYTES) continue;
       await writing;
-      writing = writeOnThread(descriptor(), joined());
+      writing = writeOnThread(descriptor(), joined(batch));
       // Its failure is thrown by the next await.
       writing.catch(() => {});
       [batch, size] = [[], 0];
@@ -60,7 +60,7 @@ async function fill(descriptor: () => number, content: Content): Promise<void> {
   } finally {
     if (writing) await writing;
   }
-  if (size > 0) writeFileSync(descriptor(), joined());
+  if (size > 0) writeFileSync(descriptor(), joined(batch));
 }
 
 function syncFolder(folder: string): void {
