@@ -2,7 +2,6 @@ import { lookup as contentTypeOf } from 'mrmime';
 import { isKind, PipelineError } from '../core/error.js';
 import type { Progress } from '../core/step.js';
 import type { RowRules } from '../rows/rules.js';
-import { fileNotFound } from '../stores/errors.js';
 import { baseNameOf } from '../stores/paths.js';
 import type { FileEntry, Store, WriteOptions } from '../stores/store.js';
 import type { Outcome } from './batch.js';
@@ -40,6 +39,7 @@ export interface Hints {
   readonly sink: Hint | Promise<Hint>;
 }
 
+const MAYBE_MOVED = 'Its sink exists, so an earlier run may have moved it.';
 const NO_HINTS: Hints = { source: 'unknown', sink: 'unknown' };
 
 /** Repeats a decision about a file for as long as the file turns out to have changed under it. */
@@ -61,6 +61,7 @@ export class FileCopy {
   readonly #transfers: Transfers;
   readonly #progress: Progress;
   #written = false;
+  #sinkExists = false;
 
   constructor(plan: CopyPlan, source: Selected, sinkPath: string, transfers: Transfers, progress: Progress) {
     this.#plan = plan;
@@ -75,13 +76,9 @@ export class FileCopy {
     if (outcome) return outcome;
     const { path } = this.#source;
     if (this.#progress.earlierStatus(path, this.#sinkPath) === 'moved') return { status: 'moved', bytes: 0 };
-    const { to, deleteSource, ifMissing } = this.#plan;
-    const { signal } = this.#progress;
-    if (deleteSource && ifMissing === 'fail' && (await to.store.stat(this.#sinkPath, signal))) {
-      const message = `${fileNotFound().message} Its sink exists, so an earlier run may have moved it.`;
-      throw new PipelineError('notFound', message);
-    }
-    return missingOutcome(this.#plan, path, signal);
+    const { deleteSource, ifMissing } = this.#plan;
+    const hint = deleteSource && ifMissing === 'fail' && this.#sinkExists ? MAYBE_MOVED : undefined;
+    return missingOutcome(this.#plan, path, this.#progress.signal, hint);
   }
 
   /** Resolves to nothing if the source is missing. */
@@ -93,6 +90,7 @@ export class FileCopy {
       // A source is deleted only on fresh evidence that the sink holds it.
       this.#look(to.store, this.#sinkPath, hints.sink, (hint) => hint === 'absent' || !deleteSource),
     ]);
+    this.#sinkExists = existing !== undefined;
     if (!file) return undefined;
     if (file.problem) throw new PipelineError('refused', file.problem);
     if (!isInTimeWindow(from, file)) return OUTSIDE_WINDOW;
@@ -180,8 +178,9 @@ export async function missingOutcome(
   plan: Pick<CopyPlan, 'from' | 'ifMissing'>,
   path: string,
   signal: AbortSignal,
+  hint?: string,
 ): Promise<Outcome> {
-  const error = await missingFile(plan.from, path, signal);
+  const error = await missingFile(plan.from, path, signal, hint);
   if (plan.ifMissing === 'fail' || error.kind !== 'notFound') throw error;
   return { status: 'skipped', bytes: 0, reason: error.message };
 }

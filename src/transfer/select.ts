@@ -80,12 +80,17 @@ export function nothingSelected(
   return new PipelineError('notFound', `${files ? `The list of files in ${path} is empty.` : what} ${hint}`.trim());
 }
 
-/** Says that a named file is not there, with the likely reason where there is one. */
-export async function missingFile(location: FileLocation, path: string, signal: AbortSignal): Promise<PipelineError> {
+/** Says that a named file is not there, with the likely reason where there is one, or else the caller's `guess`. */
+export async function missingFile(
+  location: FileLocation,
+  path: string,
+  signal: AbortSignal,
+  guess?: string,
+): Promise<PipelineError> {
   const isReallyFolder = await location.store.hasFolder(`${path}/`, signal).catch(() => false);
   if (isReallyFolder) return new PipelineError('refused', `This is a folder, not a file. Write it as "${path}/".`);
   const hint = path.includes('*')
     ? 'A "*" in a path or a file name is not a pattern: use "wildcard".'
-    : location.store.whyEmpty?.();
+    : (location.store.whyEmpty?.() ?? guess);
   return new PipelineError('notFound', hint ? `${fileNotFound().message} ${hint}` : fileNotFound().message);
 }

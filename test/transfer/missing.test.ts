@@ -4,7 +4,7 @@ import { runInProcess } from '../support/engine.js';
 import { newFolder } from '../support/storage.js';
 
 async function complaints(copy: string, below = '') {
-  const { connection } = await newFolder({ 'src/a.csv': 'a', 'out/gone.csv': 'b' });
+  const { connection } = await newFolder({ 'src/a.csv': 'a', 'out/gone.csv': 'b', 'src/dir/a': 'c', 'out/dir': 'd' });
   const report = await runInProcess(`steps: [{ copy: { ${copy} } }]`, join(connection, below));
   expect(report.status).toBe('Failed');
   return [report.error, ...report.files.map(({ error }) => error)].join();
@@ -23,4 +23,8 @@ test('a wildcard with braces is not met with advice to skip it', async () => {
 test('a move says when the missing file is at its sink', async () => {
   expect(await complaints('from: src/gone.csv, to: out/, deleteSource: true')).toContain('may have moved it');
   expect(await complaints('from: src/never.csv, to: out/, deleteSource: true')).not.toContain('may have moved it');
+});
+
+test('a known reason comes before the guess that the file was moved', async () => {
+  expect(await complaints('from: src/dir, to: out/, deleteSource: true')).toContain('This is a folder');
 });
