@@ -19,7 +19,7 @@ import { skipAdvice } from './title.js';
 import { WellFormed } from './well-formed.js';
 import { csvLine } from './write.js';
 
-/** So little text is most likely the start of a record, on which csv-parse would only fail. */
+/** So little text after recognised records is most likely the start of a record, on which csv-parse would only fail. */
 const SHORT_REST = 512;
 /** A regular expression's stack grows with the text. */
 const LONGEST_RECOGNISED = 2 * 2 ** 20;
@@ -88,7 +88,8 @@ export class Body {
       if (wellFormed) yield this.#splitInBulk(wellFormed.text, line);
     }
 
-    if (!last && this.#pending.length < SHORT_REST) return;
+    const isRest = this.#pending.length < pending.length;
+    if (!last && isRest && this.#pending.length < SHORT_REST) return;
     const text = last ? this.#pending : wholeLines(this.#pending);
     if (text === '') return;
     const { records, nextLine, fault } = parseRecords(text, this.#line, delimiter, csv);
