@@ -58,7 +58,9 @@ character is a standard one (\`d D f F g G m M o O r R s t T u U y Y\`), so writ
 | \`z\`, \`zz\`, \`zzz\` | Always the offset of UTC, also after a conversion |
 | \`"text"\`, \`\\x\` | Literal text |
 
-Anything else is copied, so \`YYYY\` and \`DD\` come out as letters.
+Anything else is copied, so \`YYYY\` and \`DD\` come out as letters. In a location's \`path\`, \`wildcard\`, \`files\` or \`with\`,
+and in a parameter's default, validation refuses a format written with \`YYYY\`, \`YY\` or \`DD\`, with \`mm\` where the month
+is meant, or with an unquoted word such as \`year\`.
 
 ## Time zones
 
