@@ -8,3 +8,10 @@ export function baseNameOf(path: string): string {
   const bare = path.endsWith('/') ? path.slice(0, -1) : path;
   return bare.slice(bare.lastIndexOf('/') + 1);
 }
+
+/** Starts the name of a hidden file that holds the record of a sink beside it. */
+export const RECORD_FILE_PREFIX = '.freshmart-record-';
+
+export function isRecordFile(path: string): boolean {
+  return path.startsWith(RECORD_FILE_PREFIX, path.lastIndexOf('/') + 1);
+}

@@ -59,7 +59,7 @@ export interface WriteOptions {
   readonly origin?: string;
   /** Roughly how many bytes will come. */
   readonly sizeHint?: number;
-  /** The source is about to be deleted, so the bytes must outlive a power cut. */
+  /** The file may become the only copy of its data, so the bytes must outlive a power cut. */
   readonly durable?: boolean;
   readonly signal: AbortSignal;
 }
@@ -73,6 +73,12 @@ export type Content = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
 export interface Store {
   /** A question costs a request, so one listing is cheaper than many questions. */
   readonly remote: boolean;
+  /** It keeps `labels` and `origin` with the file itself, so every machine sees them. */
+  readonly keepsMetadata: boolean;
+  /** The milliseconds to which it rounds `modified` down. */
+  readonly timePrecision: number;
+  /** Containers are plain folders, so a missing one may be a share that is not mounted. */
+  readonly realFolders: boolean;
   /** The same text for the same file or folder, however the connection and the path are spelled. `found` saves a look. */
   address(path: string, found?: FileEntry): string;
   /** Why this store cannot hold a file under exactly this name, if it cannot. */
@@ -82,14 +88,17 @@ export interface Store {
   /** The file as it is now. A folder, or a directory entry, is no file. */
   stat(path: string, signal: AbortSignal): Promise<FileEntry | undefined>;
   hasFolder(folder: string, signal: AbortSignal): Promise<boolean>;
-  /** In no promised order, fetched as it is consumed. A missing folder has no entries. */
+  /** In no promised order, fetched as it is consumed. A missing folder has no entries, and record files are left out. */
   list(folder: string, options: ListOptions): AsyncIterable<Page>;
   /** The stored bytes of exactly this version, else `conflict` or `notFound`; `corrupt` if they miss the stored MD5. */
   read(file: FileEntry, signal: AbortSignal): AsyncIterable<Uint8Array>;
   /** Throws what `write` would refuse this path with, where that is known without trying. */
   checkWritable?(path: string, within: string): void;
-  /** All or nothing: the file changes only once `content` has ended without an error. Creates missing folders. */
-  write(path: string, content: Content, options: WriteOptions): Promise<void>;
+  /**
+   * All or nothing: the file changes only once `content` has ended without an error. Creates missing folders, and
+   * resolves to the new version.
+   */
+  write(path: string, content: Content, options: WriteOptions): Promise<string>;
   /** Like `write`, but no byte passes through this process. False, with nothing changed, if that cannot be done. */
   copyFrom?(source: Store, file: FileEntry, path: string, options: WriteOptions): Promise<boolean>;
   /** Removes exactly this version, else `conflict` or `notFound`. */

@@ -1,7 +1,7 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { PipelineError } from '../core/error.js';
 import { md5OfStream } from '../core/hash.js';
-import { folderOf } from '../stores/paths.js';
+import { folderOf, isRecordFile } from '../stores/paths.js';
 import type { Content, FileEntry, ListOptions, Page, Store, WriteOptions } from '../stores/store.js';
 import { hashOf } from './proof.js';
 
@@ -23,12 +23,18 @@ export interface Changes {
 /** Changes nothing, but remembers what it would have changed, so that later steps decide as they really would. */
 export class PretendStore implements Store {
   readonly remote: boolean;
+  readonly keepsMetadata: boolean;
+  readonly timePrecision: number;
+  readonly realFolders: boolean;
   readonly hash: Store['hash'];
   readonly #real: Store;
   readonly #changes: Changes;
 
   constructor(real: Store, changes: Changes) {
     this.remote = real.remote;
+    this.keepsMetadata = real.keepsMetadata;
+    this.timePrecision = real.timePrecision;
+    this.realFolders = real.realFolders;
     this.#real = real;
     this.#changes = changes;
     const hash = real.hash?.bind(real);
@@ -89,7 +95,7 @@ export class PretendStore implements Store {
   }
 
   /** Reads the content to its end, because a fault in it would fail the real write. */
-  async write(path: string, content: Content, options: WriteOptions): Promise<void> {
+  async write(path: string, content: Content, options: WriteOptions): Promise<string> {
     await this.#checkRoom(path, options);
     const hash = createHash('md5');
     const kept: Uint8Array[] = [];
@@ -104,7 +110,7 @@ export class PretendStore implements Store {
       this.#changes.bytesKept += chunk.length;
     }
     const md5 = hash.digest('base64');
-    this.#remember(path, { size, md5 }, options, {
+    return this.#remember(path, { size, md5 }, options, {
       hash: () => md5,
       async *read() {
         if (!whole)
@@ -122,7 +128,7 @@ export class PretendStore implements Store {
     // The real source outlives a pretended move.
     const [store, pretended] = source instanceof PretendStore ? [source.#real, source.#pretended(file)] : [source];
     // An upload leaves its hash on the blob.
-    const md5 = file.md5 ?? (this.remote ? await source.hash?.(file, options.signal) : undefined);
+    const md5 = file.md5 ?? (this.keepsMetadata ? await source.hash?.(file, options.signal) : undefined);
     this.#remember(
       path,
       { size: file.size, md5 },
@@ -139,7 +145,7 @@ export class PretendStore implements Store {
   /** On a disk, a file and a folder cannot share a name. */
   async #checkRoom(path: string, { within, signal }: WriteOptions): Promise<void> {
     this.checkWritable(path, within);
-    if (this.remote) return;
+    if (!this.realFolders) return;
     const isWrittenInto = (folder: string): boolean => this.#changes.folders.has(this.address(folder));
     for (let folder = folderOf(path); folder !== '' && !isWrittenInto(folder); folder = folderOf(folder.slice(0, -1))) {
       if (await this.#real.hasFolder(folder, signal)) break;
@@ -158,16 +164,17 @@ export class PretendStore implements Store {
     { size, md5 }: Pick<FileEntry, 'size' | 'md5'>,
     { labels, origin }: WriteOptions,
     { read, hash }: Pick<PretendFile, 'read' | 'hash'>,
-  ): void {
+  ): string {
     const entry = {
       size,
       md5,
       origin,
-      labels: this.remote ? labels : undefined,
+      labels: this.keepsMetadata ? labels : undefined,
       version: randomUUID(),
       modified: Date.now(),
     };
     this.#change(path, { entry, read, hash });
+    return entry.version;
   }
 
   #change(path: string, file: PretendFile | undefined): void {
@@ -190,7 +197,7 @@ export class PretendStore implements Store {
       .filter(([address]) => address.startsWith(top))
       .flatMap(([address, files]) =>
         [...files].flatMap(([name, file]) =>
-          file ? { ...file.entry, path: folder + address.slice(top.length) + name } : [],
+          file && !isRecordFile(name) ? { ...file.entry, path: folder + address.slice(top.length) + name } : [],
         ),
       );
   }

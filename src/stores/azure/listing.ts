@@ -1,6 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { Parser } from 'saxen';
 import { isKind, PipelineError } from '../../core/error.js';
+import { isRecordFile } from '../paths.js';
 import type { FileEntry, ListOptions, Page } from '../store.js';
 import { containerProblem } from './names.js';
 import { entryOf } from './properties.js';
@@ -32,7 +33,7 @@ export async function* listFolder(service: BlobService, folder: string, options:
   for await (const page of listBlobs(service, folder, options)) {
     const folders = [...new Set(page.folders)].filter((path) => !seen.has(path));
     for (const path of folders) seen.add(path);
-    yield { files: page.files, folders };
+    yield { files: page.files.filter(({ path }) => !isRecordFile(path)), folders };
   }
 }
 

@@ -28,7 +28,7 @@ export function entryOf(path: string, properties: Properties, metadata: Metadata
   return {
     path,
     size,
-    version: String(properties.etag).replaceAll('"', ''),
+    version: unquoted(properties.etag),
     modified: Date.parse(String(properties['last-modified'])),
     created: created === undefined ? undefined : Date.parse(created),
     md5: text('content-md5'),
@@ -66,4 +66,8 @@ export function headersOf(labels: Labels | undefined, origin: string | undefined
 
 export function quoted(version: string): string {
   return `"${version}"`;
+}
+
+export function unquoted(etag: Properties[string]): string {
+  return String(etag).replaceAll('"', '');
 }

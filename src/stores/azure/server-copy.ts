@@ -102,7 +102,7 @@ export class ServerCopier {
   }
 }
 
-async function implemented(request: Promise<void>): Promise<boolean> {
+async function implemented(request: Promise<unknown>): Promise<boolean> {
   try {
     await request;
     return true;

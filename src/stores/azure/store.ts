@@ -11,6 +11,9 @@ import { BlobWriter } from './writer.js';
 /** Blob Storage, and ADLS Gen2 through its Blob endpoint. */
 export class AzureStore implements Store {
   readonly remote = true;
+  readonly keepsMetadata = true;
+  readonly timePrecision = 1000;
+  readonly realFolders = false;
   readonly #identity: string;
   readonly #service: BlobService;
   readonly #writer: BlobWriter;
@@ -52,7 +55,7 @@ export class AzureStore implements Store {
     return readBlob(this.#service, file, signal);
   }
 
-  write(path: string, content: Content, options: WriteOptions): Promise<void> {
+  write(path: string, content: Content, options: WriteOptions): Promise<string> {
     return this.#writer.upload(path, content, options);
   }
 

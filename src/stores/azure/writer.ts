@@ -4,8 +4,9 @@ import { md5Of } from '../../core/hash.js';
 import { pool } from '../../core/pool.js';
 import { joined } from '../chunks.js';
 import type { Content, WriteOptions } from '../store.js';
+import type { Reply } from '../wire.js';
 import { BLOCK_SIZE, BlockList, blockSizeFor } from './blocks.js';
-import { headersOf, quoted } from './properties.js';
+import { headersOf, quoted, unquoted } from './properties.js';
 import { statBlob } from './reader.js';
 import { type BlobService, type Call, containerOf } from './service.js';
 
@@ -22,7 +23,7 @@ export class BlobWriter {
     this.#service = service;
   }
 
-  async upload(path: string, content: Content, options: WriteOptions): Promise<void> {
+  async upload(path: string, content: Content, options: WriteOptions): Promise<string> {
     const blocks = inBlocks(content, blockSizeFor(options.sizeHint ?? 0, BLOCK_SIZE));
     const { value: first, done } = await blocks.next();
     if (done) {
@@ -38,44 +39,54 @@ export class BlobWriter {
       whole.update(body);
       return list.stage(count++, { headers: { 'content-md5': md5Of(body) }, body });
     });
-    await this.commitBlocks(path, list, whole.digest('base64'), options);
+    return this.commitBlocks(path, list, whole.digest('base64'), options);
   }
 
   startBlocks(path: string, signal: AbortSignal): BlockList {
     return new BlockList(this.#service, (call) => this.#sendCreatingContainer(call), path, signal);
   }
 
-  commitBlocks(path: string, list: BlockList, md5: string | undefined, options: WriteOptions): Promise<void> {
+  commitBlocks(path: string, list: BlockList, md5: string | undefined, options: WriteOptions): Promise<string> {
     const headers: Record<string, string> = md5 ? { 'x-ms-blob-content-md5': md5 } : {};
     return this.commit(path, { query: 'comp=blocklist', headers, body: list.toXml() }, md5, options);
   }
 
-  async commit(path: string, commit: Commit, md5: string | undefined, options: WriteOptions): Promise<void> {
+  async commit(path: string, commit: Commit, md5: string | undefined, options: WriteOptions): Promise<string> {
     const { replaces, labels, origin, signal } = options;
     const { query, freshHeaders, body } = commit;
     const headers = Object.assign(headersOf(labels, origin), commit.headers);
     if (replaces === undefined) headers['if-none-match'] = '*';
     else headers['if-match'] = quoted(replaces);
     try {
-      await this.#sendCreatingContainer({ method: 'PUT', path, query, headers, freshHeaders, body, signal });
+      const reply = await this.#sendCreatingContainer({
+        method: 'PUT',
+        path,
+        query,
+        headers,
+        freshHeaders,
+        body,
+        signal,
+      });
+      return unquoted(reply.message.headers.etag);
     } catch (error) {
       if (isKind(error, 'notFound') && replaces !== undefined) throw new PipelineError('conflict', error.message);
       if (!isKind(error, 'conflict') || !error.context.repeated) throw error;
       // The try whose reply was lost may be what the repeat collided with.
       const found = await statBlob(this.#service, path, signal);
       const holdsThisWrite = md5 ? found?.md5 === md5 && found.origin === origin : origin && found?.origin === origin;
-      if (!holdsThisWrite || found?.version === replaces) throw error;
+      if (!found || !holdsThisWrite || found.version === replaces) throw error;
+      return found.version;
     }
   }
 
   /** Asking first would cost a request, and a permission that a container's SAS lacks. */
-  async #sendCreatingContainer(call: Call): Promise<void> {
+  async #sendCreatingContainer(call: Call): Promise<Reply> {
     try {
-      await this.#service.send(call);
+      return await this.#service.send(call);
     } catch (error) {
       if (!isKind(error, 'notFound') || error.context.code !== 'ContainerNotFound') throw error;
       await this.#createContainer(containerOf(call.path), call.signal);
-      await this.#service.send(call);
+      return this.#service.send(call);
     }
   }
 

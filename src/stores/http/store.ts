@@ -22,6 +22,9 @@ export function openHttpStore(url: string, context: StoreContext): Store {
  */
 class HttpStore implements Store {
   readonly remote = true;
+  readonly keepsMetadata = false;
+  readonly timePrecision = 1000;
+  readonly realFolders = false;
   readonly #site: Site;
   readonly #connection: string;
   readonly #recent = new RecentDownloads();
@@ -98,8 +101,8 @@ class HttpStore implements Store {
     );
   }
 
-  async write(): Promise<void> {
-    this.checkWritable();
+  async write(): Promise<string> {
+    return this.checkWritable();
   }
 
   async delete(): Promise<void> {

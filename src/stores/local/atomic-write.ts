@@ -1,4 +1,14 @@
-import { closeSync, fchmodSync, fsyncSync, openSync, renameSync, rmSync, writeFile, writeFileSync } from 'node:fs';
+import {
+  closeSync,
+  fchmodSync,
+  fsyncSync,
+  openSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFile,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, sep } from 'node:path';
 import { promisify } from 'node:util';
 import { joined } from '../chunks.js';
@@ -11,7 +21,7 @@ const BATCH_BYTES = 512 * 1024;
 const writeOnThread = promisify(writeFile);
 
 /** Fills a temporary file beside the target and renames it, which replaces a link rather than following it. */
-export async function writeAtomically(target: string, content: Content, options: WriteOptions): Promise<void> {
+export async function writeAtomically(target: string, content: Content, options: WriteOptions): Promise<string> {
   const folder = dirname(target);
   const temporary = folder + sep + temporaryName();
   let descriptor: number | undefined;
@@ -38,7 +48,9 @@ export async function writeAtomically(target: string, content: Content, options:
     rmSync(temporary, { force: true });
     throw error;
   }
+  const version = versionOf(statSync(target));
   if (options.durable) syncFolder(folder);
+  return version;
 }
 
 /** Each full batch is written on another thread while the next is being made. */

@@ -4,7 +4,7 @@ import { PipelineError } from '../../core/error.js';
 import { md5OfStream } from '../../core/hash.js';
 import { nextTurn } from '../../core/turn.js';
 import { fileChanged, fileNotFound } from '../errors.js';
-import { folderOf } from '../paths.js';
+import { folderOf, isRecordFile } from '../paths.js';
 import type { Content, FileEntry, ListOptions, Page, Store, WriteOptions } from '../store.js';
 import { writeAtomically } from './atomic-write.js';
 import { diskFailure, isInside, realPathOf, statOf, versionOf } from './disk.js';
@@ -44,6 +44,9 @@ class LocalFile implements FileEntry {
 /** A folder on disk, whose top-level folders stand for containers. */
 export class LocalStore implements Store {
   readonly remote = false;
+  readonly keepsMetadata = false;
+  readonly timePrecision = 1;
+  readonly realFolders = true;
   readonly #root: string;
   readonly #realFolders = new Map<string, string>();
   readonly #preparedFolders = new Set<string>();
@@ -118,7 +121,7 @@ export class LocalStore implements Store {
     }
   }
 
-  async write(path: string, content: Content, options: WriteOptions): Promise<void> {
+  async write(path: string, content: Content, options: WriteOptions): Promise<string> {
     this.checkWritable(path, options.within);
     const folder = this.#realFolder(folderOf(path));
     try {
@@ -127,9 +130,9 @@ export class LocalStore implements Store {
         this.#preparedFolders.add(folder);
       }
       const location = this.#locate(path);
-      await writeAtomically(location, content, options);
-      const written = options.origin && statOf(location);
-      if (written) rememberOrigin(location, versionOf(written), options.origin);
+      const version = await writeAtomically(location, content, options);
+      if (options.origin) rememberOrigin(location, version, options.origin);
+      return version;
     } catch (error) {
       // A sink folder that is missing must not pass for a missing source.
       const vanished = (error as NodeJS.ErrnoException).code === 'ENOENT';
@@ -167,7 +170,7 @@ export class LocalStore implements Store {
   #namesIn(folder: string): string[] {
     try {
       const names = this.#isFolder(folder) ? readdirSync(this.#locate(folder)) : [];
-      return names.filter((name) => !isTemporary(name)).sort();
+      return names.filter((name) => !isTemporary(name) && !isRecordFile(name)).sort();
     } catch (error) {
       const { kind, message } = diskFailure(error) as PipelineError;
       throw new PipelineError(kind, `Cannot list ${folder}: ${message}`);
