@@ -2,9 +2,11 @@
 const LAYERS = [
   ['action', 'cli'],
   ['engine', 'importer'],
+  ['rerun'],
   ['spec'],
   ['steps'],
   ['transfer'],
+  ['state'],
   ['rows', 'stores', 'databases'],
   ['expression'],
   ['core'],

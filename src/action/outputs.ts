@@ -2,7 +2,7 @@ import { setOutput, warning } from '@actions/core';
 import { toJson } from '../core/json.js';
 import { INCOMPLETE_LIST } from '../core/list-text.js';
 import type { Report } from '../report/report.js';
-import { wholeRunNotes } from '../report/rerun-needs.js';
+import { NEEDS_WHOLE_LIST, wholeRunNotes } from '../report/rerun-needs.js';
 
 /** A job's outputs may take 1 MB in all, at two bytes a character. This leaves half to its other outputs. */
 const LONGEST_LIST = 250_000;
@@ -22,10 +22,14 @@ export function setOutputs(report: Report, reportPath = ''): void {
 function failedItemsOutput(report: Report): string {
   const { failedItems, incomplete } = report;
   const list = toJson(failedItems);
-  if (!incomplete && list.length <= LONGEST_LIST) return list;
-  const why = incomplete
-    ? "The failed items are not all known, because a shard's report is missing or was not used."
-    : `The ${failedItems.length} failed items are too long for an output. The report has them all, as "failedItems".`;
+  const why =
+    (incomplete && "The failed items are not all known, because a shard's report is missing or was not used.") ||
+    (failedItems.length > 0 &&
+      report.rerun?.needsWholeList &&
+      `Run the pipeline whole, because ${NEEDS_WHOLE_LIST}.`) ||
+    (list.length > LONGEST_LIST &&
+      `The ${failedItems.length} failed items are too long for an output. The report has them all, as "failedItems".`);
+  if (!why) return list;
   warning(`The output "failed-items" holds no list. ${why}`);
   return [INCOMPLETE_LIST, why, ...wholeRunNotes(report)].join(' ');
 }

@@ -29,6 +29,10 @@ export interface FileResult {
   readonly error?: string;
   /** Why it was skipped or not run. */
   readonly reason?: string;
+  /** It was skipped because removing it could have lost data. */
+  readonly spared?: boolean;
+  /** The sink is a table. */
+  readonly table?: boolean;
   /** Only when its rows were read. Those that are skipped went to `rejects`. */
   readonly rowsRead?: number;
   readonly rowsCopied?: number;
@@ -68,6 +72,8 @@ export interface FilesFound {
 export interface FileEnded {
   readonly type: 'fileEnded';
   readonly file: FileResult;
+  /** The entry that an earlier try gave the same file, which no longer holds. */
+  readonly replaces?: FileResult | undefined;
 }
 
 /** What another run needs in order to go on with this one's work. */

@@ -1,21 +1,28 @@
 import type { ZodType } from 'zod';
 import type { PipelineError } from './error.js';
-import type { FileResult, FileStatus, StepOutline } from './events.js';
+import type { FileResult } from './events.js';
 import type { Scope } from './scope.js';
+import type { PlannedStep } from './step-tree.js';
 import type { Value, ValueMap } from './value.js';
 
 /** To a step kind, the steps inside it are only something to hand back to the engine. */
-export type StepList = readonly StepOutline[];
+export type StepList = readonly PlannedStep[];
 
-export type FileRow = Omit<FileResult, 'step'>;
+/** What became of one file. `version` is the source's, and tells a retry's entry from another file of that name. */
+export type FileOutcome = Omit<FileResult, 'step' | 'source' | 'durationMs'> & {
+  readonly version?: string | undefined;
+};
+
+export type FileRow = FileOutcome & Pick<FileResult, 'source' | 'durationMs'>;
 
 /** Where a step says what became of its files and items. */
 export interface Progress {
   readonly signal: AbortSignal;
+  readonly step: PlannedStep;
+  /** Within a step that has `retry`: the same in every try for this step, loop item and pass. */
+  readonly position: string;
   expectFiles(count: number): void;
   reportFile(row: FileRow): void;
-  /** What an earlier attempt of a retried step achieved for this file. */
-  earlierStatus(source: string, sink: string | undefined): FileStatus | undefined;
   /** Items or names that failed or never ran, for the next run to take up. */
   reportUnfinished(items: readonly Value[]): void;
 }
@@ -26,7 +33,7 @@ export interface Loop {
   /** Reports the iteration's files as not run. */
   abandon(item: Value, reason: string): void;
   /** Without running the item, notes what its copies select, so that no delete takes it before they have. */
-  leave(item: Value): void;
+  reserveSources(item: Value): void;
   end(): void;
 }
 
@@ -62,8 +69,6 @@ export interface SharedTarget {
 export interface StepKind<Settings, Resources> {
   readonly description: string;
   schema(steps: ZodType<StepList>): ZodType<Settings>;
-  /** Whether it changes anything outside the run. */
-  readonly writes: boolean;
   /** The keys of `output`, where they are fixed. */
   readonly output?: readonly string[];
   /** Keys that hold a list of steps, or a map of such lists. */

@@ -11,6 +11,13 @@ export interface TableColumn extends Column {
   readonly required: boolean;
 }
 
+export interface TableShape {
+  /** Those that a load can fill. */
+  readonly columns: readonly TableColumn[];
+  /** The columns of the primary key, and then those of each unique index. */
+  readonly keys: readonly (readonly string[])[];
+}
+
 export type LoadMode = 'update' | 'overwrite' | 'append' | 'skip' | 'fail';
 
 export interface Load {
@@ -19,6 +26,10 @@ export interface Load {
   /** Text is whole rows of RFC 4180 CSV with LF endings, in which a bare empty cell is null and `""` is empty text. */
   readonly pieces: AsyncIterable<readonly Row[] | CsvText>;
   readonly mode: LoadMode;
+  /** The columns to match rows by. Only `append` and `overwrite` do without. */
+  readonly key?: readonly string[] | undefined;
+  /** Called just before the commit is sent, after which a failure leaves its outcome unknown. */
+  committing?(): void;
 }
 
 /**
@@ -34,8 +45,9 @@ export interface Database {
   execute(statement: string, parameters: Bindings | undefined, signal: AbortSignal): Promise<number>;
   /** Streams the rows in a read-only transaction, which ends when `use` does. */
   read<T>(query: Query, signal: AbortSignal, use: (table: Table) => Promise<T>): Promise<T>;
-  /** The columns that a load can fill. A missing table is `notFound`. */
-  describe(table: string, signal: AbortSignal): Promise<readonly TableColumn[]>;
+  /** A missing table is `notFound`. */
+  describe(table: string, signal: AbortSignal): Promise<TableShape>;
+  isEmpty(table: string, signal: AbortSignal): Promise<boolean>;
   /**
    * One transaction, committed only once `pieces` has ended without an error. Resolves to whether the table changed.
    * The fault of one row is `badData`, with the row's number, from 1, as `context.row`.

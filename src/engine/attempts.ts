@@ -3,6 +3,7 @@ import { PipelineError, toPipelineError } from '../core/error.js';
 import type { Value } from '../core/value.js';
 import type { Step } from '../spec/pipeline.js';
 import { DEFAULT_RETRY_INTERVAL } from '../spec/schema.js';
+import { Try } from '../state/tries.js';
 import { millisecondsIn } from '../steps/settings/types.js';
 import { Appended } from './appended.js';
 import { RunningStep, type Surroundings } from './context.js';
@@ -21,23 +22,27 @@ export function attempt(step: Step, around: Surroundings): Promise<Attempt> | At
 
 async function withRetries(step: Step, around: Surroundings, retries: number): Promise<Attempt> {
   const interval = millisecondsIn(step.options.retryInterval?.(around.frame) ?? DEFAULT_RETRY_INTERVAL);
-  const { catalog, toldFailures } = around.resources.transfers;
+  const { transfers } = around.resources;
+  let thisTry = new Try(transfers.attempt);
   const journal = new RetryJournal(around.journal);
   const appended = new Appended(around.appended);
   try {
     for (let left = retries; ; left--) {
-      const result = await withTimeout(step, { ...around, journal, appended });
+      const resources = { ...around.resources, transfers: { ...transfers, attempt: thisTry } };
+      const result = await withTimeout(step, { ...around, resources, journal, appended, trail: around.trail ?? '' });
       if (!result.error || left === 0) return result;
       await sleep(interval, around.signal).catch(() => {});
       if (around.signal.aborted) return result;
       journal.startAgain();
       appended.takeBack();
       around.frame.forgetStepsWithin(step);
-      catalog.clear();
-      toldFailures.clear();
+      transfers.listings.clear();
+      transfers.reportedFailures.clear();
+      thisTry = new Try(transfers.attempt, thisTry);
     }
   } finally {
     journal.close();
+    thisTry.close();
   }
 }
 

@@ -1,12 +1,12 @@
-import { PipelineError } from '../core/error.js';
-import type { FileStatus } from '../core/events.js';
+import { formatPlace, PipelineError } from '../core/error.js';
+import { itemKey } from '../core/json.js';
 import type { Redactor } from '../core/redactor.js';
 import type { FileRow, Loop, StepList } from '../core/step.js';
 import type { Value, ValueMap } from '../core/value.js';
 import type { Pipeline, Step } from '../spec/pipeline.js';
 import { RETURN_VARIABLE } from '../spec/variable-flow.js';
 import type { Context, Resources } from '../steps/kind.js';
-import type { Transfers } from '../transfer/state.js';
+import type { Transfers } from '../transfer/transfers.js';
 import type { Appended } from './appended.js';
 import { childFacts } from './facts.js';
 import { Frame } from './frame.js';
@@ -35,6 +35,8 @@ export interface Surroundings {
   readonly signal: AbortSignal;
   /** Set within a step that may be tried again. */
   readonly appended?: Appended;
+  /** There, the loop items, passes and calls that lead to these steps. */
+  readonly trail?: string | undefined;
 }
 
 /** One try of one step, as its kind sees it. */
@@ -43,15 +45,19 @@ export class RunningStep implements Context {
   readonly scope: Frame;
   readonly resources: Resources;
   readonly signal: AbortSignal;
-  readonly #step: Step;
+  readonly step: Step;
   readonly #around: Surroundings;
 
   constructor(step: Step, around: Surroundings) {
     this.scope = around.frame;
     this.resources = around.resources;
     this.signal = around.signal;
-    this.#step = step;
+    this.step = step;
     this.#around = around;
+  }
+
+  get position(): string {
+    return `${this.#around.trail}\0${formatPlace(this.step.position)}`;
   }
 
   expectFiles(count: number): void {
@@ -59,11 +65,7 @@ export class RunningStep implements Context {
   }
 
   reportFile(row: FileRow): void {
-    this.#around.journal.fileEnded({ step: this.#step.name, ...row });
-  }
-
-  earlierStatus(source: string, sink: string | undefined): FileStatus | undefined {
-    return this.#around.journal.earlierStatus({ step: this.#step.name, source, sink });
+    this.#around.journal.fileEnded({ step: this.step.name, ...row });
   }
 
   reportUnfinished(items: readonly Value[]): void {
@@ -94,11 +96,12 @@ export class RunningStep implements Context {
       const values = parallel ? new Variables(outer.values) : outer.values;
       return {
         run,
-        frame: new Frame(outer.invocation, values, { outer, loopId: this.#step.id, item }),
+        frame: new Frame(outer.invocation, values, { outer, loopId: this.step.id, item }),
         resources,
         journal,
         signal,
         appended,
+        trail: this.#trailTo(() => itemKey(item)),
       };
     };
     return {
@@ -110,7 +113,7 @@ export class RunningStep implements Context {
         return failure;
       },
       abandon: (item, reason) => run.abandonSteps(steps as Step[], iteration(item), reason),
-      leave: (item) => run.abandonSteps(steps as Step[], { ...iteration(item), journal: SILENT_JOURNAL }, ''),
+      reserveSources: (item) => run.abandonSteps(steps as Step[], { ...iteration(item), journal: SILENT_JOURNAL }, ''),
       end() {
         for (const appends of appendsByItem)
           for (const [name, value] of appends ?? []) outer.values.append(name, value, appended);
@@ -121,10 +124,12 @@ export class RunningStep implements Context {
   startPasses(steps: StepList): ReturnType<Context['startPasses']> {
     const journal = new PassJournal(this.#around.journal);
     const around = { ...this.#around, journal };
+    let passes = 0;
     return {
-      run() {
+      run: () => {
         journal.startPass();
-        return around.run.runSteps(steps as Step[], around);
+        this.resources.transfers.listings.clear();
+        return around.run.runSteps(steps as Step[], { ...around, trail: this.#trailTo(() => String(++passes)) });
       },
       end: () => journal.close(),
     };
@@ -144,10 +149,14 @@ export class RunningStep implements Context {
 
   #enterChild(parameters: ValueMap): { steps: readonly Step[]; around: Surroundings } {
     const { run } = this.#around;
-    const { child } = this.#step;
+    const { child } = this.step;
     if (!child) throw new PipelineError('failed', 'The step names no pipeline.');
     const frame = enterPipeline(child, parameters, childFacts(this.scope.pipeline()), run.secrets);
     const resources = run.resourcesFor(child, this.resources.transfers);
-    return { steps: child.steps, around: { ...this.#around, frame, resources } };
+    return { steps: child.steps, around: { ...this.#around, frame, resources, trail: this.#trailTo(() => '') } };
+  }
+
+  #trailTo(turn: () => string): string | undefined {
+    return this.#around.trail === undefined ? undefined : `${this.position}\0${turn()}`;
   }
 }

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { type PIPELINE_FACTS, timestampOf } from '../core/scope.js';
 import type { Value, ValueMap } from '../core/value.js';
 import type { Pipeline } from '../spec/pipeline.js';
-import { readsFact } from './reads.js';
+import { readsFact } from '../spec/reads.js';
 import type { RunRequest } from './request.js';
 
 /** What `pipeline()` says of the run, apart from the pipeline's own name and parameters. */

@@ -1,12 +1,13 @@
-import type { FileResult, FileStatus, StepEnded } from '../core/events.js';
+import type { StepEnded } from '../core/events.js';
 import type { Value } from '../core/value.js';
-import type { FileKey, Journal } from './journal.js';
+import type { Entry, Journal } from './journal.js';
 
-/** Holds back the failures of a step that will be tried again, so that each file has one row however many tries it took. */
+/** Holds back the failures of a step that will be tried again, so that each file has one entry however many tries it took. */
 export class RetryJournal implements Journal {
   readonly #outer: Journal;
-  readonly #earlier = new Map<string, FileStatus>();
-  #done: FileResult[] = [];
+  /** The entries that earlier tries have passed on. */
+  readonly #earlier = new Map<string, Entry>();
+  readonly #done = new Set<Entry>();
   #held: (() => void)[] = [];
   #firstTry = true;
 
@@ -18,13 +19,18 @@ export class RetryJournal implements Journal {
     if (this.#firstTry) this.#outer.expectFiles(count);
   }
 
-  fileEnded(file: FileResult): void {
-    if (this.#earlier.has(fileKey(file))) return;
-    if (isUnfinished(file)) this.#held.push(() => this.#outer.fileEnded(file));
-    else {
-      this.#done.push(file);
-      this.#outer.fileEnded(file);
-    }
+  fileEnded(file: Entry, withdrawn?: Entry): void {
+    const key = fileKey(file);
+    const earlier = this.#earlier.get(key);
+    if (earlier && stillHolds(earlier, file)) return;
+    const pass = (): void => {
+      // After a move or a delete, the name belongs to another file.
+      const standing = earlier && !isRemoval(earlier) && this.#earlier.delete(key) ? earlier : undefined;
+      this.#outer.fileEnded(file, standing ?? (withdrawn && this.#done.delete(withdrawn) ? withdrawn : undefined));
+      this.#done.add(file);
+    };
+    if (isUnfinished(file)) this.#held.push(pass);
+    else pass();
   }
 
   stepEnded(event: StepEnded): void {
@@ -36,13 +42,9 @@ export class RetryJournal implements Journal {
     this.#held.push(() => this.#outer.unfinished(items));
   }
 
-  earlierStatus(file: FileKey): FileStatus | undefined {
-    return this.#earlier.get(fileKey(file)) ?? this.#outer.earlierStatus(file);
-  }
-
   startAgain(): void {
-    for (const file of this.#done) this.#earlier.set(fileKey(file), file.status);
-    this.#done = [];
+    for (const file of this.#done) this.#earlier.set(fileKey(file), file);
+    this.#done.clear();
     this.#held = [];
     this.#firstTry = false;
   }
@@ -52,11 +54,21 @@ export class RetryJournal implements Journal {
   }
 }
 
+function stillHolds(earlier: Entry, now: Entry): boolean {
+  if (now.status === 'notRun' || now.status === 'failed') return now.status === 'notRun';
+  if (earlier.status === 'skipped') return now.status === 'skipped';
+  return now.version === earlier.version && !(earlier.status === 'unchanged' && now.status === 'copied');
+}
+
+function isRemoval({ status }: Entry): boolean {
+  return status === 'moved' || status === 'deleted';
+}
+
 /** Holds back the failures of a step that repeats, so that a later pass can put them right. */
 export class PassJournal implements Journal {
   readonly #outer: Journal;
-  readonly #earlierFailures = new Map<string, FileResult>();
-  #failures: FileResult[] = [];
+  readonly #earlierFailures = new Map<string, Entry>();
+  #failures: Entry[] = [];
   #unfinished: (readonly Value[])[] = [];
 
   constructor(outer: Journal) {
@@ -67,10 +79,10 @@ export class PassJournal implements Journal {
     this.#outer.expectFiles(count);
   }
 
-  fileEnded(file: FileResult): void {
+  fileEnded(file: Entry, replaces?: Entry): void {
     this.#earlierFailures.delete(fileKey(file));
-    if (isUnfinished(file)) this.#failures.push(file);
-    else this.#outer.fileEnded(file);
+    if (isUnfinished(file) && !replaces) this.#failures.push(file);
+    else this.#outer.fileEnded(file, replaces);
   }
 
   stepEnded(event: StepEnded): void {
@@ -79,10 +91,6 @@ export class PassJournal implements Journal {
 
   unfinished(items: readonly Value[]): void {
     this.#unfinished.push(items);
-  }
-
-  earlierStatus(file: FileKey): FileStatus | undefined {
-    return this.#outer.earlierStatus(file);
   }
 
   startPass(): void {
@@ -97,10 +105,10 @@ export class PassJournal implements Journal {
   }
 }
 
-function isUnfinished({ status }: FileResult): boolean {
+function isUnfinished({ status }: Entry): boolean {
   return status === 'failed' || status === 'notRun';
 }
 
-function fileKey({ step, source, sink }: FileKey): string {
+function fileKey({ step, source, sink }: Entry): string {
   return `${step}\0${source}\0${sink}`;
 }

@@ -4,14 +4,16 @@ import { fingerprint } from '../core/hash.js';
 import { toJson } from '../core/json.js';
 import { parseList } from '../core/list-text.js';
 import { Requests } from '../core/requests.js';
+import { lineageOf, stepNodes } from '../core/step-tree.js';
 import { isList, type Value, type ValueMap } from '../core/value.js';
 import type { Database } from '../databases/database.js';
 import { loadPipeline } from '../spec/load.js';
-import { allPipelines, allSteps, type Pipeline } from '../spec/pipeline.js';
+import { allPipelines, type Pipeline } from '../spec/pipeline.js';
 import { DEFAULT_CONCURRENCY } from '../spec/schema.js';
 import type { Resources } from '../steps/kind.js';
 import type { Store } from '../stores/store.js';
-import { startTransfers } from '../transfer/state.js';
+import { Risks } from '../transfer/safety/risks.js';
+import { startTransfers } from '../transfer/transfers.js';
 import { closeConnections, hideCredentials, openConnections } from './connections.js';
 import type { Run } from './context.js';
 import { neededSlot, runFacts } from './facts.js';
@@ -68,8 +70,11 @@ export async function runPipeline(request: RunRequest): Promise<RunStatus> {
       store: (name) => connections.get(owner)?.get(name) as Store,
     }),
   };
-  const deletes = [...allSteps(pipeline.steps)].some(({ kind }) => kind === 'delete');
-  const resources = run.resourcesFor(pipeline, startTransfers(concurrency, deletes));
+  const risks = new Risks([...stepNodes(pipeline.steps)], (node, connection, path) => {
+    const owner = lineageOf(node).findLast((around) => around !== node && around.step.child)?.step.child ?? pipeline;
+    return connections.get(owner)?.get(connection)?.address(path) ?? '';
+  });
+  const resources = run.resourcesFor(pipeline, startTransfers(concurrency, risks));
   const journal = new RunJournal(listener, redactor);
   const parameters = frame.pipeline().parameters as ValueMap;
   const shown = (entries: [string, Value][]): ValueMap =>
@@ -100,7 +105,14 @@ export async function runPipeline(request: RunRequest): Promise<RunStatus> {
     durationMs: performance.now() - started,
     variables: shown(pipeline.variables.map(({ name }) => [name, frame.variables(name)])),
     failedItems: unfinished.map((item) => redactValue(item, redactor)),
-    rerun: mayBeRerun ? (await import('./rerun.js')).rerunOf(pipeline, given, partlyDone) : undefined,
+    rerun: mayBeRerun
+      ? (await import('../rerun/index.js')).rerunOf(
+          pipeline,
+          given,
+          filesParameter(pipeline.parameters)?.name,
+          partlyDone,
+        )
+      : undefined,
     error: failure && redactor.redact((signal.aborted ? signal.reason : failure).message),
   });
   return status;

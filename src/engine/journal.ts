@@ -1,18 +1,19 @@
-import type { FileResult, FileStatus, Listener, StepEnded } from '../core/events.js';
+import type { FileResult, Listener, StepEnded } from '../core/events.js';
 import { itemKey } from '../core/json.js';
 import type { Redactor } from '../core/redactor.js';
+import type { FileRow } from '../core/step.js';
 import { isList, isMap, type Value } from '../core/value.js';
 
 /** Where the steps write what happened. */
 export interface Journal {
   expectFiles(count: number): void;
-  fileEnded(file: FileResult): void;
+  /** `replaces` is the entry that an earlier try gave the same file. */
+  fileEnded(file: Entry, replaces?: Entry): void;
   stepEnded(event: StepEnded): void;
   unfinished(items: readonly Value[]): void;
-  earlierStatus(file: FileKey): FileStatus | undefined;
 }
 
-export type FileKey = Pick<FileResult, 'step' | 'source' | 'sink'>;
+export type Entry = FileRow & Pick<FileResult, 'step'>;
 
 /** For work that another shard reports. */
 export const SILENT_JOURNAL: Journal = {
@@ -20,7 +21,6 @@ export const SILENT_JOURNAL: Journal = {
   fileEnded() {},
   stepEnded() {},
   unfinished() {},
-  earlierStatus: () => undefined,
 };
 
 /** Redacts each entry, and hands it to the listener. */
@@ -38,9 +38,13 @@ export class RunJournal implements Journal {
     this.#listener({ type: 'filesFound', files });
   }
 
-  fileEnded(row: FileResult): void {
+  fileEnded(row: Entry, replaces?: Entry): void {
+    this.#listener({ type: 'fileEnded', file: this.#redacted(row), replaces: replaces && this.#redacted(replaces) });
+  }
+
+  #redacted(row: Entry): FileResult {
     const redact = (text: string | undefined): string | undefined => text && this.#redactor.redact(text);
-    const file = {
+    return {
       step: row.step,
       source: this.#redactor.redact(row.source),
       sink: redact(row.sink),
@@ -52,8 +56,9 @@ export class RunJournal implements Journal {
       rowsSkipped: row.rowsSkipped,
       error: redact(row.error),
       reason: redact(row.reason),
+      spared: row.spared,
+      table: row.table,
     };
-    this.#listener({ type: 'fileEnded', file });
   }
 
   stepEnded(event: StepEnded): void {
@@ -62,10 +67,6 @@ export class RunJournal implements Journal {
 
   unfinished(items: readonly Value[]): void {
     for (const item of items) this.#unfinished.add(itemKey(item));
-  }
-
-  earlierStatus(): undefined {
-    return undefined;
   }
 
   unfinishedAmong(items: readonly Value[]): Value[] {

@@ -1,9 +1,11 @@
+import { outdatesListings } from '../core/effects.js';
 import { PipelineError, toPipelineError } from '../core/error.js';
 import type { StepStatus } from '../core/events.js';
 import { nextTurn, turnIsOverdue } from '../core/turn.js';
 import type { Step } from '../spec/pipeline.js';
 import { type Attempt, attempt } from './attempts.js';
 import { RunningStep, type Surroundings } from './context.js';
+import { reserveAfter } from './reserve.js';
 
 interface Ending {
   readonly status: StepStatus;
@@ -89,16 +91,16 @@ function runStep(
     ? ({ status: 'Cancelled', blocks: true, failure: signal.reason } as const)
     : heldBack(step, index, endings);
   if (ending?.blocks) abandonSteps([step], around, signal.aborted ? signal.reason.message : 'An earlier step failed.');
-  if (ending) return record(step, ending, undefined, 0, around);
+  if (ending) return recordEnding(step, ending, undefined, 0, around);
 
   const started = performance.now();
   let tolerant = false;
   const end = (result: Attempt): Ending =>
-    record(step, endingOf(step, result, tolerant, signal), result, performance.now() - started, around);
+    recordEnding(step, endingOf(step, result, tolerant, signal), result, performance.now() - started, around);
   const failed = (error: unknown): Ending => end({ output: null, error: toPipelineError(error) });
   try {
     tolerant = step.options.continueOnError?.(frame) ?? false;
-    if (step.options.if?.(frame) === false) return record(step, NOT_WANTED, undefined, 0, around);
+    if (step.options.if?.(frame) === false) return recordEnding(step, NOT_WANTED, undefined, 0, around);
     const result = attempt(step, around);
     return result instanceof Promise ? result.then(end, failed) : end(result);
   } catch (error) {
@@ -118,13 +120,17 @@ function endingOf(step: Step, { error }: Attempt, tolerant: boolean, signal: Abo
   };
 }
 
-function record(
+function recordEnding(
   step: Step,
   ending: Ending,
   result: Attempt | undefined,
   durationMs: number,
-  { run, frame, journal }: Surroundings,
+  around: Surroundings,
 ): Ending {
+  const { run, frame, journal } = around;
+  const { listings, record } = around.resources.transfers;
+  if (result && outdatesListings(step.effects)) listings.clear();
+  if (record.selections) reserveAfter(step, ending.status === 'Succeeded', around);
   const { status } = ending;
   const error = status === 'Failed' ? result?.error : undefined;
   if (step.id !== undefined) {

@@ -13,8 +13,10 @@ interface Block {
  * collector never has to walk and a cancelled run can write out at once.
  */
 export class FileRows {
-  readonly #blocks: Block[] = [];
+  #blocks: Block[] = [];
   #latest: FileResult[] = [];
+  /** How many entries with each JSON text are yet to be taken out. */
+  readonly #withdrawn = new Map<string, number>();
 
   add(file: FileResult): void {
     if (this.#latest.push(file) < ROWS_PER_BLOCK) return;
@@ -22,26 +24,53 @@ export class FileRows {
     this.#latest = [];
   }
 
+  withdraw(file: FileResult): void {
+    const text = JSON.stringify(file);
+    this.#withdrawn.set(text, (this.#withdrawn.get(text) ?? 0) + 1);
+  }
+
   *having(statuses: readonly FileStatus[]): Generator<FileResult> {
+    this.#dropWithdrawn();
     const wanted = (file: FileResult): boolean => statuses.includes(file.status);
     for (const block of this.#blocks) {
       if (!statuses.some((status) => block.statuses.has(status))) continue;
-      yield* (JSON.parse(`[${block.json}]`) as FileResult[]).filter(wanted);
+      yield* decode(block).filter(wanted);
     }
     yield* this.#latest.filter(wanted);
   }
 
   /** The members of a JSON array, one to a line. */
   *jsonPieces(): Generator<string | Buffer> {
+    this.#dropWithdrawn();
     const blocks = this.#latest.length > 0 ? [...this.#blocks, encode(this.#latest)] : this.#blocks;
     for (const [index, block] of blocks.entries()) {
       yield index === 0 ? SEPARATOR.slice(1) : SEPARATOR;
       yield block.json;
     }
   }
+
+  #dropWithdrawn(): void {
+    if (this.#withdrawn.size === 0) return;
+    const stays = (file: FileResult): boolean => {
+      const text = JSON.stringify(file);
+      const left = this.#withdrawn.get(text) ?? 0;
+      if (left > 0) this.#withdrawn.set(text, left - 1);
+      return left === 0;
+    };
+    this.#blocks = this.#blocks.flatMap((block) => {
+      const files = decode(block).filter(stays);
+      return files.length > 0 ? encode(files) : [];
+    });
+    this.#latest = this.#latest.filter(stays);
+    this.#withdrawn.clear();
+  }
 }
 
 function encode(files: readonly FileResult[]): Block {
   const rows = files.map((file) => JSON.stringify(file));
   return { json: Buffer.from(rows.join(SEPARATOR)), statuses: new Set(files.map((file) => file.status)) };
+}
+
+function decode({ json }: Block): FileResult[] {
+  return JSON.parse(`[${json}]`);
 }

@@ -111,10 +111,11 @@ class Merge {
     return shard;
   }
 
-  #claim({ status, source, sink }: FileResult, shard: number): void {
+  #claim({ status, source, sink, table }: FileResult, shard: number): void {
     // "Unchanged" counts too: the other shard may have replaced the file since.
     const path = status === 'deleted' ? source : ['copied', 'moved', 'unchanged'].includes(status) ? sink : undefined;
-    if (path === undefined) return;
+    // Shards only ever add to a table.
+    if (path === undefined || table) return;
     const owner = this.#owners.get(path);
     if (owner === undefined) this.#owners.set(path, shard);
     else if (owner !== shard) this.#contested.add(path);

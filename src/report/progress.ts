@@ -11,7 +11,7 @@ export class RunProgress {
 
   record(event: RunEvent): void {
     if (event.type === 'filesFound') this.#found += event.files;
-    if (event.type !== 'fileEnded') return;
+    if (event.type !== 'fileEnded' || event.replaces) return;
     const { status, bytes } = event.file;
     this.#ended++;
     if (status === 'failed') this.#failed++;

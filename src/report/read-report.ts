@@ -63,6 +63,8 @@ const rowSchema = z.object({
   durationMs: z.number(),
   error: z.string().optional(),
   reason: z.string().optional(),
+  spared: z.boolean().optional(),
+  table: z.boolean().optional(),
   rowsRead: z.int().optional(),
   rowsCopied: z.int().optional(),
   rowsSkipped: z.int().optional(),

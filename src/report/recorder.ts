@@ -1,4 +1,13 @@
-import type { FileResult, RunEnded, RunEvent, RunStarted, StepEnded, StepOutline, StepStatus } from '../core/events.js';
+import type {
+  FileEnded,
+  FileResult,
+  RunEnded,
+  RunEvent,
+  RunStarted,
+  StepEnded,
+  StepOutline,
+  StepStatus,
+} from '../core/events.js';
 import { FileRows } from './file-rows.js';
 import type { Report, StepReport, Totals } from './report.js';
 
@@ -22,6 +31,7 @@ export class Recorder {
     deleted: 0,
     failed: 0,
     notRun: 0,
+    spared: 0,
     bytesCopied: 0,
     rowsCopied: 0,
     rowsSkipped: 0,
@@ -41,7 +51,7 @@ export class Recorder {
   }
 
   record(event: RunEvent): void {
-    if (event.type === 'fileEnded') this.#addFile(event.file);
+    if (event.type === 'fileEnded') this.#addFile(event);
     else if (event.type === 'stepEnded') this.#addStepRun(event);
     else if (event.type === 'runEnded') this.#end = event;
     else if (event.type === 'runStarted') {
@@ -102,12 +112,22 @@ export class Recorder {
     if (step.error === undefined || (step.echo && !echo)) Object.assign(step, { error, echo });
   }
 
-  #addFile(file: FileResult): void {
+  #addFile({ file, replaces }: FileEnded): void {
+    if (replaces) {
+      this.#files.withdraw(replaces);
+      this.#count(replaces, -1);
+    }
     this.#files.add(file);
-    this.#totals.files++;
-    this.#totals[file.status]++;
-    this.#totals.rowsCopied += file.rowsCopied ?? 0;
-    this.#totals.rowsSkipped += file.rowsSkipped ?? 0;
-    if (file.status === 'copied' || file.status === 'moved') this.#totals.bytesCopied += file.bytes;
+    this.#count(file, 1);
+  }
+
+  #count({ status, bytes, spared, rowsCopied = 0, rowsSkipped = 0 }: FileResult, sign: 1 | -1): void {
+    const totals = this.#totals;
+    totals.files += sign;
+    totals[status] += sign;
+    totals.rowsCopied += sign * rowsCopied;
+    totals.rowsSkipped += sign * rowsSkipped;
+    if (spared) totals.spared += sign;
+    if (status === 'copied' || status === 'moved') totals.bytesCopied += sign * bytes;
   }
 }

@@ -6,8 +6,8 @@ import type { FileRows } from './file-rows.js';
 
 export const EXIT_CODES = { Succeeded: 0, Failed: 1, Invalid: 2, Cancelled: 130 } as const;
 
-/** Files by status. `bytesCopied` covers copied and moved files. */
-export type Totals = Record<FileStatus | 'files' | 'bytesCopied' | 'rowsCopied' | 'rowsSkipped', number>;
+/** Files by status. `bytesCopied` covers copied and moved files, and `spared` is a part of `skipped`. */
+export type Totals = Record<FileStatus | 'files' | 'spared' | 'bytesCopied' | 'rowsCopied' | 'rowsSkipped', number>;
 
 /** One step of the pipeline file, over all the times that it ran. */
 export interface StepReport {

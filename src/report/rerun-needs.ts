@@ -7,7 +7,7 @@ import type { Report } from './report.js';
 const LONGEST_VALUE = 1000;
 
 export const NEEDS_WHOLE_LIST =
-  'the pipeline clears, overwrites or merges, so a run of only some items could lose the others';
+  "a step clears, overwrites, merges or appends outside the list's loop, so a run of only some items could lose the others";
 
 const RESUMES = 'Running the pipeline again copies only what has not arrived.';
 const READS_CLOCK =

@@ -13,7 +13,7 @@ const FAILURES_BYTES = 200_000;
 /** For each table but the files, which get all that is left. */
 const TABLE_BYTES = 100_000;
 
-const REJECTS_ICON = '⚠️';
+const WARNING_ICON = '⚠️';
 const DRY_RUN_ICON = '🧪';
 const DRY_RUN_BANNER =
   '> [!IMPORTANT]\n> **This was a dry run.** Nothing was written, deleted or sent. The figures say what a real run would do.\n\n';
@@ -42,7 +42,7 @@ function opening(report: Report, mostBytes: number, renderRerun: RenderRerun): C
     room -= bytes;
     return part;
   }
-  const head = fitted(verdict(report)) + fitted(rejectsBanner(report));
+  const head = fitted(verdict(report)) + fitted(rejectsBanner(report)) + fitted(sparedBanner(report));
   if (report.diagnostics) return { markdown: head + fitted(problemsTable(report, room)), shown: [] };
   const causes = renderCauses(report, room / 2);
   const failures = fitted(causes.markdown);
@@ -62,7 +62,7 @@ function verdict(report: Report): string {
 function iconOf({ status, dryRun, totals }: Report): string {
   if (status !== 'Succeeded') return STATUS_ICONS[status];
   if (dryRun) return DRY_RUN_ICON;
-  return totals.rowsSkipped > 0 ? REJECTS_ICON : STATUS_ICONS.Succeeded;
+  return totals.rowsSkipped + totals.spared > 0 ? WARNING_ICON : STATUS_ICONS.Succeeded;
 }
 
 /** Rejected rows fail nothing, so the status alone would hide them. */
@@ -77,6 +77,12 @@ function rejectsBanner({ totals, files, dryRun }: Report): string {
     ? `**${rows} would be rejected.** A real run puts each, with its reason, in ${place}.`
     : `**${rows} did not reach the sink.** Each rejected row is in ${place}, with its reason.`;
   return `\n> [!WARNING]\n> ${text}\n`;
+}
+
+function sparedBanner({ totals: { spared }, dryRun }: Report): string {
+  if (spared === 0) return '';
+  const verb = dryRun ? 'would be' : spared === 1 ? 'was' : 'were';
+  return `\n> [!NOTE]\n> **${counted(spared, 'file')} ${verb} spared.** A delete or a move leaves what the run's copies did not take. Each is listed as skipped, with the reason.\n`;
 }
 
 /** Left out when it only repeats a cause. A merged run's error also holds what is wrong between the shards. */

@@ -82,7 +82,10 @@ export function describeTotals({ totals, durationMs, dryRun }: Report): string {
   const size = formatBytes(totals.bytesCopied) + (rows && ' of source data');
   const counts = (Object.keys(STATUS_WORDS) as FileStatus[])
     .filter((status) => totals[status] > 0)
-    .map((status) => `${totals[status]} ${statusWord(status, dryRun)}`);
+    .map((status) => `${totals[status]} ${statusWord(status, dryRun)}`)
+    .map((count) =>
+      totals.spared > 0 && count.endsWith('skipped') ? `${count} of which ${totals.spared} spared` : count,
+    );
   return `${counted(totals.files, 'file')} (${counts.join(', ')}), ${rows}${size} ${dryRun ? 'to copy, decided' : 'copied'} in ${time}`;
 }
 

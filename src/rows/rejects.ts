@@ -1,3 +1,6 @@
+import { pipeline, Readable } from 'node:stream';
+import { PipelineError } from '../core/error.js';
+import { fingerprint } from '../core/hash.js';
 import { Spool } from '../core/spool.js';
 import { csvLine } from './csv/write.js';
 import type { BadRow } from './table.js';
@@ -8,10 +11,52 @@ export const REJECTS_HEADER = Buffer.from('file,line,reason,row\n');
 
 /** One source's bad rows, as lines of a CSV file. */
 export class Rejects extends Spool {
-  add(file: string, { line: number, reason, text }: BadRow): void {
-    const cells = [file, String(number), reason, text].map(inert);
-    this.append(Buffer.from(`${line(cells)}\n`));
+  /** The source's path, as the `file` column has it. */
+  readonly file: string;
+
+  constructor(path: string) {
+    super();
+    this.file = inert(path);
   }
+
+  add({ line: number, reason, text }: BadRow): void {
+    this.append(lineOf([this.file, String(number), inert(reason), inert(text)]));
+  }
+}
+
+export interface RejectedRow {
+  readonly file: string;
+  /** The same for the same row of the same source, whatever the reason. */
+  readonly key: string;
+  text(): Uint8Array;
+}
+
+/** Reads rejected rows back. With `header`, it refuses a file that does not start as a rejects file does. */
+export async function* rejectedRowsIn(
+  content: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
+  header: boolean,
+): AsyncGenerator<RejectedRow> {
+  const { CsvError, parse } = await import('csv-parse');
+  const parser = parse({ bom: true, relax_column_count: true, relax_quotes: true, record_delimiter: ['\r\n', '\n'] });
+  const foreign = new PipelineError(
+    'refused',
+    'This file is not a rejects file, so nothing is added to it. Give "rejects" a path of its own.',
+  );
+  let atHeader = header;
+  try {
+    for await (const cells of pipeline(Readable.from(content), parser, () => {}) as AsyncIterable<string[]>) {
+      const [file = '', number, , row] = cells;
+      if (!atHeader) yield { file, key: fingerprint([file, number, row]), text: () => lineOf(cells) };
+      else if (!lineOf(cells).equals(REJECTS_HEADER)) throw foreign;
+      atHeader = false;
+    }
+  } catch (error) {
+    throw error instanceof CsvError ? foreign : error;
+  }
+}
+
+function lineOf(cells: readonly string[]): Buffer {
+  return Buffer.from(`${line(cells)}\n`);
 }
 
 /**

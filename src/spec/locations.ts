@@ -3,7 +3,7 @@ import { DEFAULT_CONNECTION } from '../steps/settings/location.js';
 import type { Path } from '../steps/settings/problems.js';
 import { holdsExpression } from '../steps/settings/setting.js';
 import { type Holding, misuseOf } from '../transfer/connections.js';
-import { segmentProblem } from '../transfer/location.js';
+import { segmentProblem } from '../transfer/select/location.js';
 import { declarationHint, hintAmong } from './expressions.js';
 import { type Findings, isMisspelled, nameIn } from './findings.js';
 import type { ConnectionUse, DeclaredConnection } from './pipeline.js';

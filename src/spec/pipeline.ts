@@ -1,3 +1,4 @@
+import type { Effects } from '../core/effects.js';
 import type { Position } from '../core/error.js';
 import type { StepOutline } from '../core/events.js';
 import type { Scope } from '../core/scope.js';
@@ -59,6 +60,7 @@ export interface Step extends StepOutline, Order {
   readonly id: string | undefined;
   readonly definition: Kind;
   readonly settings: unknown;
+  readonly effects: Effects;
   readonly options: StepOptions;
   readonly sharding: Sharding;
   readonly branches: readonly { readonly label: string; readonly steps: readonly Step[] }[];

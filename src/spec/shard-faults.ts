@@ -1,3 +1,4 @@
+import { writes } from '../core/effects.js';
 import { type Diagnostic, formatPlace } from '../core/error.js';
 import { allSteps, type Pipeline, type Step } from './pipeline.js';
 
@@ -18,12 +19,16 @@ export function shardingFaults({ steps }: Pipeline, place: string): Diagnostic[]
   }
   const inside = new Set(allSteps([sharded]));
   const repeated = all
-    .filter((step) => step.definition.writes && !inside.has(step))
+    .filter((step) => writes(step.effects) && !inside.has(step))
     .map(({ kind, position }) => ({
       place: position,
       message: `This ${kind} is outside the sharded step (${where}), so every shard would repeat it. Move it to a pipeline that runs once.`,
     }));
-  return [...repeated, ...sharedTargets(sharded)];
+  const { source, sinks } = sharded.effects;
+  const message =
+    'A table or a query cannot be shared out, so every shard would copy all of it. Shard a loop of queries.';
+  const unshared = sinks && !source ? [{ place: sharded.sharding.mark ?? sharded.position, message }] : [];
+  return [...repeated, ...unshared, ...sharedTargets(sharded)];
 }
 
 function sharedTargets(sharded: Step): Diagnostic[] {

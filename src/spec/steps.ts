@@ -64,6 +64,7 @@ export function compileSteps(
       ...draft.order,
       options,
       settings,
+      effects: settings === undefined ? {} : (kind.effects?.(settings, datasets) ?? {}),
       sharding: shardingOf(draft, findings),
       branches: child ? [{ label: child.name, steps: child.steps }] : branches,
       child,

@@ -6,7 +6,6 @@ export const appendVariable = stepKind({
   description:
     'Adds one element to array variables: a map of variable to value. In a parallel loop they land in item order.',
   schema: () => setting(valueMap),
-  writes: false,
   output: [],
   assigns: 'append',
 

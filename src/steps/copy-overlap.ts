@@ -1,7 +1,6 @@
 import { baseNameOf } from '../stores/paths.js';
-import { ontoItself } from '../transfer/copy-file.js';
-import { intoItsSource, isBeingRead, REJECTS_IS_SINK } from '../transfer/naming.js';
-import { Wildcard } from '../transfer/wildcard.js';
+import { intoItsSource, isBeingRead, ontoItself, REJECTS_IS_SINK } from '../transfer/safety/overlap.js';
+import { Wildcard } from '../transfer/select/wildcard.js';
 import type { Refusal } from './kind.js';
 import { DEFAULT_CONNECTION } from './settings/location.js';
 import { holdsExpression } from './settings/setting.js';

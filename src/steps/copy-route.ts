@@ -1,4 +1,4 @@
-import { PLAIN_MOVES_ONLY } from '../transfer/copy-file.js';
+import { PLAIN_MOVES_ONLY } from '../transfer/plan.js';
 import type { Refusal } from './kind.js';
 import { isDatabase, type Shape } from './settings/written-location.js';
 

@@ -1,32 +1,39 @@
 import type * as z from 'zod';
+import type { Effects } from '../core/effects.js';
 import { PipelineError } from '../core/error.js';
 import type { SharedTarget } from '../core/step.js';
 import { isMap, type ValueMap } from '../core/value.js';
-import { abandonFiles, emptyTally } from '../transfer/batch.js';
-import { copyFiles } from '../transfer/copy.js';
-import { type CopyPlan, IF_EXISTS, IF_MISSING } from '../transfer/copy-file.js';
-import { type FileLocation, isFolder } from '../transfer/location.js';
-import { sinkPathOf } from '../transfer/naming.js';
-import type { ExportPlan } from '../transfer/table-export.js';
-import type { LoadPlan } from '../transfer/table-load.js';
-import type { TableLocation } from '../transfer/table-location.js';
+import { abandonFiles } from '../transfer/batch.js';
+import { runCopy } from '../transfer/copy.js';
+import { Job } from '../transfer/job.js';
+import { type CopyPlan, IF_EXISTS, IF_MISSING, sinkOf } from '../transfer/plan.js';
+import { reserveSources } from '../transfer/reserve.js';
+import { addressOf, type FileLocation, isFolder, isTable, type TableLocation } from '../transfer/select/location.js';
 import { overlapRefusals } from './copy-overlap.js';
 import { routeRefusals } from './copy-route.js';
+import { ignoredSettings } from './copy-settings.js';
 import { type Context, type Refusal, stepKind } from './kind.js';
 import { type Dataset, location, resolveFiles, resolveTable } from './settings/location.js';
 import { resolveRules, rowKeys } from './settings/rows.js';
 import { holdsExpression, type Setting, setting } from './settings/setting.js';
 import { shardFlag, shareOf } from './settings/shard.js';
 import { choice, flag, keys } from './settings/types.js';
-import { asWritten, isDatabase, rowsProblem, type Shape } from './settings/written-location.js';
+import {
+  asWritten,
+  isDatabase,
+  needsNamedFiles,
+  placeOf,
+  rowsProblem,
+  type Shape,
+} from './settings/written-location.js';
 
 const schema = keys({
   from: location.describe('A file, a folder, a wildcard or a list of files.'),
   to: location.describe('A file or a folder.'),
-  ifExists: setting(choice([...IF_EXISTS, 'append']))
+  ifExists: setting(choice(IF_EXISTS))
     .optional()
     .describe(
-      '`update` (the default) writes unless the sink is provably the same. Also `overwrite`, `skip`, `fail`, and for a table `append`.',
+      '`update` writes unless the sink is provably the same. Also `overwrite`, `skip`, `fail`, and for a table `append`. Unstated, it is `update` that [never replaces an only copy](guarantees.md#a-move-does-not-replace-other-content).',
     ),
   ifMissing: setting(choice(IF_MISSING))
     .optional()
@@ -36,6 +43,9 @@ const schema = keys({
     .describe(
       'Moves: deletes each source once its sink is known to hold it. Only for a plain copy, which keeps every byte. Follow a copy that merges, checks or converts rows with a `delete` step.',
     ),
+  force: setting(flag)
+    .optional()
+    .describe('With `deleteSource`: also moves files that an earlier merge or load did not take.'),
   flatten: setting(flag).optional().describe('Drops folders and keeps base names.'),
   merge: setting(flag)
     .optional()
@@ -44,6 +54,8 @@ const schema = keys({
   rejects: location.optional().describe('A file or a folder for the bad rows. The good rows go on.'),
   shard: shardFlag,
 });
+
+type Settings = z.output<typeof schema>;
 
 const SHARED_TARGETS: readonly SharedTarget[] = [
   { key: 'merge', location: 'to', problem: 'With "merge", the shards would overwrite one file.' },
@@ -54,7 +66,6 @@ const SHARED_TARGETS: readonly SharedTarget[] = [
 export const copy = stepKind({
   description: 'Copies files. Between Azure accounts the bytes never pass through the runner.',
   schema: () => schema,
-  writes: true,
   output: [
     'filesRead',
     'filesWritten',
@@ -70,21 +81,19 @@ export const copy = stepKind({
   tables: ['from', 'to'],
   sharedTargets: (written) =>
     SHARED_TARGETS.filter(({ key }) => written[key] && !(key === 'rejects' && splitsRejects(written))),
+  effects,
   refusals,
 
   async run(settings, context) {
     const started = performance.now();
-    const tally = emptyTally();
+    const job = new Job(context.resources.transfers, context);
+    const { tally } = job;
     try {
-      const plan = planOf(settings, context);
-      const rest = [tally, context.resources.transfers, context] as const;
-      if ('mode' in plan) await (await import('../transfer/table-load.js')).loadTable(plan, ...rest);
-      else if ('flatten' in plan) await copyFiles(plan, ...rest);
-      else await (await import('../transfer/table-export.js')).exportTable(plan, ...rest);
+      await runCopy(planOf(settings, context, true), job);
     } finally {
       context.output = {
-        filesRead: BigInt(tally.written),
-        filesWritten: BigInt(tally.written - tally.merged),
+        filesRead: BigInt(tally.done),
+        filesWritten: BigInt(tally.filesWritten),
         filesSkipped: BigInt(tally.leftAlone),
         dataRead: BigInt(tally.bytesRead),
         dataWritten: BigInt(tally.bytesWritten),
@@ -97,10 +106,15 @@ export const copy = stepKind({
   },
 
   abandon(settings, context, reason) {
-    const plan = planOf(settings, context);
-    if ('mode' in plan) abandonFiles({ from: plan.from, sinkOf: () => plan.to.label }, context, reason);
-    else if ('flatten' in plan)
-      abandonFiles({ from: plan.from, sinkOf: (file) => sinkPathOf(plan, file) }, context, reason);
+    const from = resolveTable(settings.from, context) ? undefined : sourceFilesOf(settings, context);
+    let plan: CopyPlan | undefined;
+    try {
+      plan = planOf(settings, context, false);
+    } catch (error) {
+      // The sink may rest on a step that never ran, but the files are known.
+      if (!(error instanceof PipelineError)) throw error;
+    }
+    if (from) abandonFiles({ from, sinkOf: plan && ((file) => sinkOf(plan, file)) }, context, reason);
   },
 });
 
@@ -110,14 +124,37 @@ function splitsRejects({ shard, rejects = null }: ValueMap): boolean {
   return shard === true && typeof path === 'string' && path.endsWith('/');
 }
 
-function* refusals(settings: z.output<typeof schema>, datasets: ReadonlyMap<string, Dataset>): Generator<Refusal> {
+function effects(settings: Settings, datasets: ReadonlyMap<string, Dataset>): Effects {
+  const [from, to] = [asWritten(settings.from, datasets), asWritten(settings.to, datasets)];
+  if (!from || !to) return {};
+  const rejects = settings.rejects && asWritten(settings.rejects, datasets);
+  const ifExists = settings.ifExists?.written;
+  const mayBe = (word: string): boolean => ifExists === word || holdsExpression(ifExists);
+  const loads = isDatabase(to);
+  const merges = !loads && !isDatabase(from) && writtenFlag(settings.merge) !== false;
+  return {
+    source: isDatabase(from) ? undefined : placeOf(from),
+    sinks: [to, ...(rejects ? [rejects] : [])].map(placeOf),
+    removes: writtenFlag(settings.deleteSource) === false ? undefined : { from: placeOf(from), by: 'move' },
+    combines: loads || merges,
+    replacesWhole: merges || (loads && mayBe('overwrite')),
+    appends: loads && mayBe('append'),
+    rewrites: loads || merges || isDatabase(from) || mayBe('overwrite') || mayBe('fail'),
+    needsNamedFiles: needsNamedFiles(from, settings.ifMissing?.written),
+    items: from.keys.files?.written,
+  };
+}
+
+function* refusals(settings: Settings, datasets: ReadonlyMap<string, Dataset>): Generator<Refusal> {
   const [from, to] = [asWritten(settings.from, datasets), asWritten(settings.to, datasets)];
   if (!from || !to) return;
   const merge = writtenFlag(settings.merge);
   const deleteSource = writtenFlag(settings.deleteSource);
   const appends = settings.ifExists?.written === 'append';
   yield* routeRefusals({ from, to, merge, deleteSource, appends, readsRows: readsRows(settings) });
-  yield* overlapRefusals(from, to, settings.rejects && asWritten(settings.rejects, datasets));
+  const rejects = settings.rejects && asWritten(settings.rejects, datasets);
+  yield* overlapRefusals(from, to, rejects);
+  yield* ignoredSettings(settings, from, to, rejects);
 
   const reshapes = merge || settings.columns || settings.addColumns || isDatabase(from) || isDatabase(to);
   const [unreadable, unwritable] = [rowsProblem(from), rowsProblem(to)];
@@ -130,48 +167,53 @@ function writtenFlag(flag: Setting<boolean> | undefined): boolean | undefined {
 }
 
 function shapeOf(place: FileLocation | TableLocation): Shape {
-  if ('database' in place) return { is: 'table' in place.query ? 'table' : 'query', path: '' };
+  if (isTable(place)) return { is: 'table' in place.query ? 'table' : 'query', path: '' };
   return { is: isFolder(place) ? 'folder' : 'file', path: place.path };
 }
 
-function planOf(settings: z.output<typeof schema>, context: Context): CopyPlan | LoadPlan | ExportPlan {
-  const { scope } = context;
-  const from = resolveTable(settings.from, context) ?? selectionOf(settings, context);
+function planOf(settings: Settings, context: Context, starting: boolean): CopyPlan {
+  const { scope, resources, step } = context;
+  const from = resolveTable(settings.from, context) ?? sourceFilesOf(settings, context);
   const to = resolveTable(settings.to, context) ?? resolveFiles(settings.to, context);
-  const ifExists = settings.ifExists?.(scope) ?? 'update';
-  const ifMissing = settings.ifMissing?.(scope) ?? 'fail';
-  const deleteSource = settings.deleteSource?.(scope) ?? false;
-  const rules = readsRows(settings) ? resolveRules(settings, scope) : undefined;
-  const rejects = settings.rejects && resolveFiles(settings.rejects, context);
   const merge = settings.merge?.(scope) ?? false;
+  if (starting && !isTable(from) && (merge || isTable(to))) {
+    const into = addressOf(to, isTable(to) ? to.label : to.path);
+    reserveSources(from, { combines: true, into }, step, resources.transfers);
+  }
+  const plan = {
+    from,
+    to,
+    merge,
+    ifExists: settings.ifExists?.(scope),
+    ifMissing: settings.ifMissing?.(scope) ?? 'fail',
+    deleteSource: settings.deleteSource?.(scope) ?? false,
+    force: settings.force?.(scope) ?? false,
+    flatten: settings.flatten?.(scope) ?? false,
+    rules: readsRows(settings) ? resolveRules(settings, scope) : undefined,
+    rejects: settings.rejects && resolveFiles(settings.rejects, context),
+  };
   const [refusal] = routeRefusals({
     from: shapeOf(from),
     to: shapeOf(to),
     merge,
-    deleteSource,
-    appends: ifExists === 'append',
-    readsRows: rules !== undefined,
+    deleteSource: plan.deleteSource,
+    appends: plan.ifExists === 'append',
+    readsRows: plan.rules !== undefined,
   });
   if (refusal) throw new PipelineError('refused', refusal.message);
-
-  // The route has ruled out two tables, and appending to a file.
-  if ('database' in to) {
-    if (ifExists === 'overwrite' && context.resources.shard)
-      throw new PipelineError('refused', 'With "ifExists: overwrite", each shard would empty the table.');
-    return { from: from as FileLocation, to, mode: ifExists, ifMissing, rules, rejects };
-  }
-  const sink = { to, ifExists: ifExists as CopyPlan['ifExists'], rules, rejects };
-  if ('database' in from) return { from, ...sink };
-  return { from, ...sink, ifMissing, deleteSource, flatten: settings.flatten?.(scope) ?? false, merge };
+  if (isTable(to) && plan.ifExists === 'overwrite' && resources.shard)
+    throw new PipelineError('refused', 'With "ifExists: overwrite", each shard would empty the table.');
+  return plan;
 }
 
-function selectionOf(settings: z.output<typeof schema>, context: Context): FileLocation {
-  const whole = resolveFiles(settings.from, context);
-  const share = shareOf(settings, context);
-  const from = share ? { ...whole, share } : whole;
+function sourceFilesOf(settings: Settings, context: Context): FileLocation {
+  const { scope, step, resources } = context;
+  const from = resolveFiles(settings.from, context);
+  const loads = step.effects.sinks?.[0]?.is === 'table';
   // Before anything else can fail, so that a later delete spares what this copy never reached.
-  context.resources.transfers.ledger?.recordSelection(from);
-  return from;
+  reserveSources(from, { combines: loads || (settings.merge?.(scope) ?? false) }, step, resources.transfers);
+  const share = shareOf(settings, context);
+  return share ? { ...from, share } : from;
 }
 
 function readsRows({

@@ -1,25 +1,37 @@
-import { abandonFiles, emptyTally } from '../transfer/batch.js';
-import { IF_MISSING } from '../transfer/copy-file.js';
+import { abandonFiles } from '../transfer/batch.js';
 import { deleteFiles, WHOLE_FOLDER } from '../transfer/delete.js';
+import { Job } from '../transfer/job.js';
+import { IF_MISSING } from '../transfer/plan.js';
 import { stepKind } from './kind.js';
 import { location, resolveFiles } from './settings/location.js';
 import { setting } from './settings/setting.js';
-import { choice, keys } from './settings/types.js';
-import { asWritten } from './settings/written-location.js';
+import { choice, flag, keys } from './settings/types.js';
+import { asWritten, needsNamedFiles, placeOf } from './settings/written-location.js';
 
 export const deleteStep = stepKind({
-  description: 'Deletes files. Of those that an earlier copy selected, it removes only the versions that were copied.',
+  description:
+    'Deletes files. In or around the folder of an earlier copy, it [removes only what was copied](guarantees.md#a-delete-removes-only-what-was-copied).',
   schema: () =>
     keys({
       from: location.describe('A file, or a folder with `wildcard` or `files`.'),
       ifMissing: setting(choice(IF_MISSING))
         .optional()
         .describe('What a missing file or an empty match does. Default `fail`.'),
+      force: setting(flag).optional().describe("Also deletes files that the run's copies did not take."),
     }),
-  writes: true,
   output: ['filesDeleted'],
   locations: ['from'],
   sharedTargets: () => [{ key: 'from', location: 'from', problem: 'Every shard would delete the same files.' }],
+
+  effects(settings, datasets) {
+    const from = asWritten(settings.from, datasets);
+    if (!from) return {};
+    return {
+      removes: { from: placeOf(from), by: from.keys.modifiedBefore ? 'retention' : 'delete' },
+      needsNamedFiles: needsNamedFiles(from, settings.ifMissing?.written),
+      items: from.keys.files?.written,
+    };
+  },
 
   *refusals(settings, datasets) {
     const from = asWritten(settings.from, datasets);
@@ -27,13 +39,18 @@ export const deleteStep = stepKind({
       yield { key: 'from', message: `"from" is a whole folder. ${WHOLE_FOLDER}` };
   },
 
-  async run({ from, ifMissing }, context) {
-    const plan = { from: resolveFiles(from, context), ifMissing: ifMissing?.(context.scope) ?? 'fail' };
-    const tally = emptyTally();
+  async run({ from, ifMissing, force }, context) {
+    const { scope, resources } = context;
+    const plan = {
+      from: resolveFiles(from, context),
+      ifMissing: ifMissing?.(scope) ?? 'fail',
+      force: force?.(scope) ?? false,
+    };
+    const job = new Job(resources.transfers, context);
     try {
-      await deleteFiles(plan, tally, context.resources.transfers, context);
+      await deleteFiles(plan, job);
     } finally {
-      context.output = { filesDeleted: BigInt(tally.written) };
+      context.output = { filesDeleted: BigInt(job.tally.done) };
     }
   },
 

@@ -10,7 +10,6 @@ export const executePipeline = stepKind({
       pipeline: name.describe('Its path, relative to this file.'),
       parameters: setting(valueMap).optional().describe("The values of the child's parameters."),
     }),
-  writes: false,
   output: ['pipelineReturnValue'],
   literals: ['pipeline'],
 

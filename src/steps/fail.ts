@@ -10,7 +10,6 @@ export const fail = stepKind({
       message: setting(text).describe('What went wrong.'),
       errorCode: setting(text).optional().describe("Read as `activity('name').error.errorCode`."),
     }),
-  writes: false,
   output: [],
 
   run({ message, errorCode }, { scope }) {

@@ -13,7 +13,6 @@ export const filter = stepKind({
       items: setting(listOrText).describe('An array, or comma-separated text.'),
       condition: setting(flag).describe('True for each `item()` to keep.'),
     }),
-  writes: false,
   output: ['value', 'count'],
   itemKeys: ['condition'],
 

@@ -6,8 +6,7 @@ import { snapshot } from '../core/snapshot.js';
 import type { StepList } from '../core/step.js';
 import { isMap, type Value } from '../core/value.js';
 import { counted } from '../core/words.js';
-import { SinkClaims } from '../transfer/claims.js';
-import type { Share } from '../transfer/shard.js';
+import type { Share } from '../transfer/select/shard.js';
 import { type Context, stepKind } from './kind.js';
 import { setting } from './settings/setting.js';
 import { shardFlag, shareOf } from './settings/shard.js';
@@ -29,11 +28,11 @@ export const forEach = stepKind({
       allowEmpty: setting(flag).optional().describe('Succeeds when there are no items.'),
       shard: shardFlag,
     }),
-  writes: false,
   names: ['items'],
   output: ['count', 'failedItems'],
   children: ['steps'],
   itemKeys: ['steps'],
+  effects: ({ items }) => ({ items: items.written }),
   parallel: ({ sequential }) => sequential !== true,
 
   async run(settings, context) {
@@ -57,18 +56,18 @@ export const forEach = stepKind({
       throw error;
     }
 
-    const outerClaims = resources.transfers.loopClaims;
-    const transfers = { ...resources.transfers, loopClaims: outerClaims ?? new SinkClaims() };
+    const outer = resources.transfers.loop;
+    const transfers = { ...resources.transfers, loop: outer ?? {} };
     const loop = context.startLoop(settings.steps, { parallel: !sequential, resources: { ...resources, transfers } });
     // So that one item's delete spares what another item, or another shard, has yet to copy.
-    if (transfers.ledger) for (const item of everything) loop.leave(item);
-    if (!outerClaims) transfers.catalog.expectLoop(items.length);
+    if (transfers.record.selections) for (const item of everything) loop.reserveSources(item);
+    if (!outer) transfers.listings.expectLoop(items.length);
     const unfinished = new Set<number>();
     let first: PipelineError | undefined;
     let stop: PipelineError | undefined;
     let started = 0;
     // For progress, an item counts as one file until its copy says how many it has.
-    const copies = settings.steps.some(({ kind }) => kind === 'copy');
+    const copies = settings.steps.some(({ effects }) => effects.source);
     if (copies) context.expectFiles(items.length);
     await pool([items], width, async (item) => {
       const index = started++;
@@ -84,7 +83,7 @@ export const forEach = stepKind({
       if (failFast || error.fatal) stop ??= error;
     });
     loop.end();
-    if (!outerClaims) transfers.catalog.clear();
+    if (!outer) transfers.listings.clear();
     if (unfinished.size === 0) return;
 
     const failedItems = items.filter((_, index) => unfinished.has(index));

@@ -17,7 +17,6 @@ export const getMetadata = stepKind({
           'What to find out. Default: all that need no read. A missing target fails unless `exists` is among them.',
         ),
     }),
-  writes: false,
   output: METADATA_FIELDS,
   locations: ['from'],
 

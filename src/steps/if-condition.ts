@@ -10,7 +10,6 @@ export const ifCondition = stepKind({
       then: steps.optional().describe('The steps to run when it is true.'),
       else: steps.optional().describe('The steps to run when it is false.'),
     }),
-  writes: false,
   output: [],
   children: ['then', 'else'],
 

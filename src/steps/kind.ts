@@ -1,7 +1,8 @@
+import type { Effects } from '../core/effects.js';
 import type { Shard } from '../core/shard.js';
 import type { StepContext, StepKind } from '../core/step.js';
 import type { Web } from '../stores/http/web.js';
-import type { Transfers } from '../transfer/state.js';
+import type { Transfers } from '../transfer/transfers.js';
 import type { Dataset, Places } from './settings/location.js';
 
 /** What the steps of one pipeline work with. */
@@ -22,6 +23,8 @@ export interface Refusal {
 export interface Kind<Settings = unknown> extends StepKind<Settings, Resources> {
   /** Keys that hold an address or a list of names, never free text. */
   readonly names?: readonly string[];
+  /** What it may do outside the run. Re-run advice, the safety rules and listings follow from this alone. */
+  effects?(settings: Settings, datasets: ReadonlyMap<string, Dataset>): Effects;
   /** What every run would refuse, whatever its expressions give. */
   refusals?(settings: Settings, datasets: ReadonlyMap<string, Dataset>): Iterable<Refusal>;
 }

@@ -12,7 +12,6 @@ export const lookup = stepKind({
       from: location.describe('What to read. Several files are read in name order.'),
       firstRowOnly: setting(flag).optional().describe('Reads only the first row. Default false.'),
     }),
-  writes: false,
   output: ['value', 'count', 'firstRow'],
   locations: ['from'],
   tables: ['from'],

@@ -5,7 +5,6 @@ import { valueMap } from './settings/types.js';
 export const setVariable = stepKind({
   description: 'Sets variables: a map of variable to value. `pipelineReturnValue` is what the calling pipeline gets.',
   schema: () => setting(valueMap),
-  writes: false,
   output: [],
   assigns: 'set',
 

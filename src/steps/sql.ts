@@ -10,7 +10,7 @@ export const sql = stepKind({
       statement: sqlText.describe('The statement, with `:name` or `$1` where a value goes.'),
       parameters: bindings.optional().describe('A map for `:name`, or a list for `$1`. They are bound, never spliced.'),
     }),
-  writes: true,
+  effects: ({ connection }) => ({ calls: { database: connection } }),
   output: ['rowCount'],
   literals: ['connection', 'statement'],
 

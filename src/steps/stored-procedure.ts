@@ -10,7 +10,7 @@ export const storedProcedure = stepKind({
       procedure: setting(name).describe('Its name, or `schema.name`.'),
       parameters: setting(valueMap).optional().describe('A map of parameter to value. They are bound, never spliced.'),
     }),
-  writes: true,
+  effects: ({ connection }) => ({ calls: { database: connection } }),
   output: [],
   literals: ['connection'],
 

@@ -23,7 +23,6 @@ export const switchStep = stepKind<Switch>({
       cases: z.record(z.string(), steps).describe('A map of value to steps.'),
       default: steps.optional().describe('The steps to run when no case matches.'),
     }),
-  writes: false,
   output: [],
   children: ['cases', 'default'],
 

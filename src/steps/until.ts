@@ -11,10 +11,10 @@ export const until = stepKind({
       condition: setting(flag).describe('Tested after each pass.'),
       steps: steps.describe('The steps of one pass.'),
     }),
-  writes: false,
   output: [],
   children: ['steps'],
   lateKeys: ['condition'],
+  effects: () => ({ repeats: true }),
   defaultTimeout: '1h',
 
   async run({ condition, steps }, context) {
@@ -22,7 +22,6 @@ export const until = stepKind({
     const passes = context.startPasses(steps);
     try {
       for (;;) {
-        context.resources.transfers.catalog.clear();
         const failure = await passes.run();
         if (failure && (failure.fatal || signal.aborted)) throw failure;
         let done: boolean;

@@ -1,7 +1,7 @@
 import { sleep } from '../core/abort.js';
 import { isKind, PipelineError } from '../core/error.js';
 import { listed } from '../core/words.js';
-import { stillAwaited } from '../transfer/awaited.js';
+import { stillAwaited } from '../transfer/wait.js';
 import { stepKind } from './kind.js';
 import { location, resolveFiles } from './settings/location.js';
 import { setting } from './settings/setting.js';
@@ -20,9 +20,9 @@ export const waitFor = stepKind({
         .describe('A file counts only once it has this many bytes. Default 0.'),
       interval: setting(duration).optional().describe(`The pause between looks. Default \`${DEFAULT_INTERVAL}\`.`),
     }),
-  writes: false,
   output: [],
   locations: ['from'],
+  effects: () => ({ waits: true }),
   defaultTimeout: '1h',
 
   async run(settings, context) {
@@ -40,8 +40,6 @@ export const waitFor = stepKind({
     } catch (error) {
       if (!signal.aborted || !isKind(error, 'timeout')) throw error;
       throw new PipelineError('timeout', `${error.message} Still missing: ${listed(awaited, MOST_NAMED)}.`);
-    } finally {
-      resources.transfers.catalog.clear();
     }
   },
 });

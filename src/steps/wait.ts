@@ -6,11 +6,8 @@ import { duration, millisecondsIn } from './settings/types.js';
 export const wait = stepKind({
   description: 'Pauses for a duration, such as `30s`.',
   schema: () => setting(duration),
-  writes: false,
   output: [],
+  effects: () => ({ waits: true }),
 
-  async run(pause, { scope, signal, resources }) {
-    await sleep(millisecondsIn(pause(scope)), signal);
-    resources.transfers.catalog.clear();
-  },
+  run: (pause, { scope, signal }) => sleep(millisecondsIn(pause(scope)), signal),
 });

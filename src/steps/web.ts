@@ -31,17 +31,15 @@ export const web = stepKind({
       headers: headers.optional().describe('Header names and their values.'),
       body: setting(anything).optional().describe('Text is sent as it is, and anything else as JSON.'),
     }),
-  writes: true,
+  effects: ({ method, body }) => ({
+    calls: { readOnly: /^(GET|HEAD)$/.test(String(method?.written ?? (body ? 'POST' : 'GET'))) },
+  }),
   names: ['url'],
   defaultTimeout: '2m',
 
   async run({ url, method, headers, body }, context) {
     const { scope, resources, signal } = context;
     const request = { url: url(scope), method: method?.(scope), headers: headers?.(scope), body: body?.(scope) };
-    try {
-      context.output = await resources.web.call(request, signal);
-    } finally {
-      resources.transfers.catalog.clear();
-    }
+    context.output = await resources.web.call(request, signal);
   },
 });

@@ -55,7 +55,7 @@ export interface WriteOptions {
   /** The folder that the write may not leave, whatever links lie below it. Empty for the store's root. */
   readonly within: string;
   readonly labels?: Labels;
-  /** A short ASCII record of what the file was made from, to prove later that it is up to date. */
+  /** A short ASCII record of what the file was made from, to prove later that it is up to date. It is read once the content has ended. */
   readonly origin?: string;
   /** Roughly how many bytes will come. */
   readonly sizeHint?: number;

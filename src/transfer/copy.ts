@@ -1,100 +1,84 @@
-import type { Progress } from '../core/step.js';
-import { baseNameOf } from '../stores/paths.js';
+import { PipelineError } from '../core/error.js';
+import type { FileOutcome } from '../core/step.js';
 import type { Store } from '../stores/store.js';
-import { processFiles, type Tally } from './batch.js';
-import { Catalog, FolderListing, type Hint } from './catalog.js';
-import { type CopyPlan, FileCopy } from './copy-file.js';
-import { layoutOf, spellsDifferently } from './layout.js';
-import { type FileLocation, isFolder } from './location.js';
-import { SinkGuard, sinkPathOf } from './naming.js';
-import type { RowStep } from './row-step.js';
-import { isRecursive, nothingSelected, selectInNameOrder } from './select.js';
-import type { Transfers } from './state.js';
+import { processFiles } from './batch.js';
+import { FileCopy, type SinkFile } from './bytes/copy-file.js';
+import type { Job } from './job.js';
+import { isPlainCopy } from './layout.js';
+import { checkFoundAny } from './outcomes.js';
+import { type CopyPlan, type FileCopyPlan, sinkOf } from './plan.js';
+import { OverlapGuard } from './safety/overlap.js';
+import { SHARED_SINK } from './safety/write.js';
+import { FolderListing, type Hint, ListingCache } from './select/listing-cache.js';
+import { isFolder, isTable } from './select/location.js';
+import { isRecursive, type Selected, selectInNameOrder } from './select/select.js';
 
-export const SKIP_ADVICE = 'Set "ifMissing: skip" if that is fine.';
+/** The code for rows is loaded only once a file needs it. */
+const rowRoute = (): Promise<typeof import('./rows/index.js')> => import('./rows/index.js');
 
-export async function copyFiles(plan: CopyPlan, tally: Tally, transfers: Transfers, progress: Progress): Promise<void> {
-  const { from } = plan;
-  const guard = new SinkGuard(plan, transfers.loopClaims);
-  let loading: Promise<RowStep> | undefined;
-  const rowStep = (): Promise<RowStep> => {
-    loading ??= import('./row-step.js').then((module) => new module.RowStep(plan, tally, transfers, progress));
-    return loading;
-  };
-  try {
-    if (plan.merge) await (await rowStep()).merge(guard);
-    else await copyEach({ plan, guard, rowStep, tally }, transfers, progress);
-  } finally {
-    await loading?.then(
-      (step) => step.close(),
-      () => {},
-    );
-  }
-  if (tally.files === 0 && !from.share?.passedAny && plan.ifMissing === 'fail')
-    throw nothingSelected(from, SKIP_ADVICE);
-}
-
-interface Copying {
-  readonly plan: CopyPlan;
-  readonly guard: SinkGuard;
-  readonly tally: Tally;
-  /** Loads the code for rows only once a file needs it. */
-  rowStep(): Promise<RowStep>;
-}
-
-async function copyEach(
-  { plan, guard, rowStep, tally }: Copying,
-  transfers: Transfers,
-  progress: Progress,
-): Promise<void> {
+export async function runCopy(plan: CopyPlan, job: Job): Promise<void> {
   const { from, to } = plan;
-  const { signal } = progress;
-  // Were one rival moved and another left, the next run would overwrite the first with the second.
-  const everything = plan.flatten || to.format || to.compression ? await selectInNameOrder(from, signal) : undefined;
-  if (everything) guard.findRivals(everything);
+  if (isTable(from) || isTable(to) || plan.merge) await (await rowRoute()).copyIntoOneSink(plan, job);
+  else await copyEach({ ...plan, from, to }, job);
+  if (!isTable(from)) await checkFoundAny({ from, ifMissing: plan.ifMissing }, job);
+}
 
-  const catalog = transfers.loopClaims ? transfers.catalog : new Catalog();
-  const ask = (store: Store, path: string): Promise<Hint> | Hint => catalog.find(store, path, signal);
+/** Gives each source a sink file of its own. */
+async function copyEach(plan: FileCopyPlan, job: Job): Promise<void> {
+  const { from, to } = plan;
+  const { signal, transfers, tally } = job;
+  const guard = new OverlapGuard(from, to);
+  // With the whole selection at hand, none of the rivals for a sink is written.
+  const selection = plan.flatten || to.format || to.compression ? await selectInNameOrder(from, signal) : undefined;
+  const contested = selection && repeated(selection.map((file) => sinkOf(plan, file)));
+
+  const listings = transfers.loop ? transfers.listings : new ListingCache();
+  const ask = (store: Store, path: string): Promise<Hint> | Hint => listings.find(store, path, signal);
   const listsSink = isFolder(from) && !from.files && to.store.remote && !plan.rules;
   const recursive = isRecursive(from) && !plan.flatten;
   const sinks = listsSink
     ? new FolderListing((paging) => to.store.list(to.path, { recursive, signal, ...paging }), true)
     : undefined;
 
-  await processFiles(
-    {
-      from,
-      selection: everything && [everything],
-      sinkOf: (file) => sinkPathOf(plan, file),
-      onPage: (files) => sinks?.expect(files),
-      async run(file) {
-        const sinkPath = sinkPathOf(plan, file);
-        guard.check(file, sinkPath);
-        if (!isPlain(plan, file.path, sinkPath)) return (await rowStep()).copy(file, sinkPath);
-        const hints = {
-          source: file.entry ?? ask(from.store, file.path),
-          sink: sinks?.find(sinkPath) ?? ask(to.store, sinkPath),
-        };
-        const outcome = await new FileCopy(plan, file, sinkPath, transfers, progress).run(hints);
-        if (outcome.status === 'copied' || outcome.status === 'moved') tally.bytesWritten += outcome.bytes;
-        return outcome;
-      },
-    },
-    tally,
-    transfers,
-    progress,
-  );
+  async function transfer(file: Selected, sink: SinkFile): Promise<FileOutcome> {
+    // Only the source's headers can tell whether there is anything to unpack.
+    const entry = to.compression === 'none' ? (file.entry ?? (await from.store.stat(file.path, signal))) : undefined;
+    if (plan.rules || !isPlainCopy({ from, to, path: file.path, sinkPath: sink.label, entry }))
+      return (await rowRoute()).convertFile(plan, file, sink, job);
+    const hints = {
+      source: file.entry ?? ask(from.store, file.path),
+      sink: sinks?.find(sink.label) ?? ask(to.store, sink.label),
+    };
+    const outcome = await new FileCopy(plan, file, sink, job).run(hints);
+    if (outcome.status === 'copied' || outcome.status === 'moved') tally.bytesWritten += outcome.bytes;
+    return outcome;
+  }
+
+  async function run(file: Selected): Promise<FileOutcome> {
+    const label = sinkOf(plan, file);
+    const { source, sink } = guard.check(file, label);
+    if (plan.deleteSource) from.store.checkWritable?.(file.path, from.writtenFolder);
+    if (contested?.has(label)) throw new PipelineError('refused', SHARED_SINK);
+    const release = job.claim(sink, { source, overwrites: plan.ifExists === 'overwrite', combines: false });
+    let outcome: FileOutcome | undefined;
+    try {
+      outcome = await transfer(file, { label, address: sink });
+      return outcome;
+    } finally {
+      if (!outcome || outcome.status === 'skipped') release();
+    }
+  }
+
+  const task = { from, selection, run, sinkOf: (file: Selected) => sinkOf(plan, file) };
+  try {
+    await processFiles({ ...task, onPage: (files) => sinks?.expect(files) }, job);
+  } finally {
+    tally.filesWritten = tally.done;
+  }
 }
 
-/** Whether the stored bytes are all that the sink needs. */
-function isPlain({ from, to, rules }: CopyPlan, path: string, sinkPath: string): boolean {
-  if (rules) return false;
-  if ((from.format === 'binary' || to.format === 'binary') && !from.compression && !to.compression) return true;
-  const states = ({ format, compression, csv }: FileLocation): boolean => (format ?? compression ?? csv) !== undefined;
-  if (!states(from) && !states(to) && (isFolder(to) || baseNameOf(path) === baseNameOf(sinkPath))) return true;
-  const [source, sink] = [layoutOf(from, path), layoutOf(to, sinkPath)];
-  // A name alone, such as `sales.csv.gz.bak`, is no reason to unpack a file.
-  const repacks =
-    source.gzip !== sink.gzip && (sink.gzip || to.compression !== undefined || (sink.format ?? 'binary') !== 'binary');
-  return !repacks && !spellsDifferently(source, sink);
+function repeated(names: readonly string[]): Set<string> {
+  const [seen, twice] = [new Set<string>(), new Set<string>()];
+  for (const name of names) (seen.has(name) ? twice : seen).add(name);
+  return twice;
 }

@@ -1,57 +1,56 @@
 import { PipelineError } from '../core/error.js';
-import type { Progress } from '../core/step.js';
+import type { FileOutcome } from '../core/step.js';
+import { keyOf } from '../state/run-record.js';
 import type { FileEntry } from '../stores/store.js';
-import { type Outcome, processFiles, type Tally } from './batch.js';
-import { SKIP_ADVICE } from './copy.js';
-import { type CopyPlan, missingOutcome, OUTSIDE_WINDOW, untilSettled } from './copy-file.js';
-import { checkFileName, isFolder, isInTimeWindow } from './location.js';
-import { nothingSelected, type Selected } from './select.js';
-import type { Transfers } from './state.js';
+import { processFiles } from './batch.js';
+import { type Job, untilSettled } from './job.js';
+import { checkFoundAny, missingOutcome, OUTSIDE_WINDOW, skipped } from './outcomes.js';
+import type { IfMissing } from './plan.js';
+import { removeFile, sparedOutcome } from './remove.js';
+import { checkFileName, type FileLocation, isFolder, isInTimeWindow } from './select/location.js';
+import type { Selected } from './select/select.js';
 
-export type DeletePlan = Pick<CopyPlan, 'from' | 'ifMissing'>;
+export interface DeletePlan {
+  readonly from: FileLocation;
+  readonly ifMissing: IfMissing;
+  readonly force: boolean;
+}
 
 export const WHOLE_FOLDER =
   'To delete in a folder, give "wildcard" or "files". The wildcard "**" means everything below it.';
 
-const NOT_COPIED: Outcome = { status: 'skipped', bytes: 0, reason: 'This run has not copied the file as it is now.' };
-const ALREADY_GONE: Outcome = { status: 'skipped', bytes: 0, reason: 'Something else has removed it in the meantime.' };
+const ALREADY_GONE = skipped('Something else has removed it in the meantime.');
 
-export async function deleteFiles(
-  plan: DeletePlan,
-  tally: Tally,
-  transfers: Transfers,
-  progress: Progress,
-): Promise<void> {
-  const { from } = plan;
+export async function deleteFiles(plan: DeletePlan, job: Job): Promise<void> {
+  const { from, force } = plan;
   const { store } = from;
-  const { signal } = progress;
   if (isFolder(from) && !from.wildcard && !from.files) throw new PipelineError('refused', WHOLE_FOLDER);
+  const by = from.modifiedBefore !== undefined ? 'retention' : isFolder(from) ? 'folder' : 'file';
 
-  async function remove(file: FileEntry): Promise<Outcome> {
+  async function remove(file: FileEntry, name: string): Promise<FileOutcome> {
     if (file.problem) throw new PipelineError('refused', file.problem);
     if (!isInTimeWindow(from, file)) return OUTSIDE_WINDOW;
-    if (transfers.ledger?.awaitsCopy(store, file)) return NOT_COPIED;
-    try {
-      await store.delete(file, signal);
-    } finally {
-      transfers.catalog.forget(store, file.path);
-    }
-    return { status: 'deleted', bytes: file.size };
+    const spared = await sparedOutcome(from, file, { by, force }, job);
+    if (spared) return spared;
+    const { path, version, size } = file;
+    const outcome: FileOutcome = { status: 'deleted', bytes: size, version };
+    // Noted first, because a time-out can cut off the reply to a delete that took effect.
+    job.tries?.note(path, { name, version, sink: undefined, outcome });
+    job.transfers.attempt?.sinkCleared(keyOf(store, path));
+    await removeFile(from, file, job);
+    return outcome;
   }
 
-  async function run({ path, entry }: Selected): Promise<Outcome> {
+  async function run({ path, name, entry }: Selected): Promise<FileOutcome> {
     checkFileName(store, path);
     store.checkWritable?.(path, from.writtenFolder);
     const outcome = await untilSettled(async (again) => {
-      const file = (!again && entry) || (await store.stat(path, signal));
-      return file && remove(file);
+      const file = (!again && entry) || (await store.stat(path, job.signal));
+      return file && remove(file, name);
     });
-    if (outcome) return outcome;
-    return entry || progress.earlierStatus(path, undefined) === 'deleted'
-      ? ALREADY_GONE
-      : missingOutcome(plan, path, signal);
+    return outcome ?? (entry ? ALREADY_GONE : missingOutcome(plan, path, job));
   }
 
-  await processFiles({ from, run }, tally, transfers, progress);
-  if (tally.files === 0 && plan.ifMissing === 'fail') throw nothingSelected(from, SKIP_ADVICE);
+  await processFiles({ from, run }, job);
+  await checkFoundAny(plan, job);
 }

@@ -19,6 +19,7 @@ function readOnly(real: Database): Database {
     address: (table) => real.address(table),
     read: (...request) => real.read(...request),
     describe: (...request) => real.describe(...request),
+    isEmpty: (...request) => real.isEmpty(...request),
     close: () => real.close(),
     call: async () => {},
     execute: async () => 0,

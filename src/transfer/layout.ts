@@ -11,11 +11,13 @@ import {
   loadFormat,
 } from '../rows/formats.js';
 import type { Source, Table } from '../rows/table.js';
+import { baseNameOf } from '../stores/paths.js';
 import type { FileEntry } from '../stores/store.js';
-import type { FileLocation } from './location.js';
+import { type FileLocation, isFolder } from './select/location.js';
 
 export const BINARY_HAS_NO_ROWS = 'A file whose "format" is binary has no rows.';
 
+const TEXT_EXTENSION = /^(txt|dat|psv|tab)$/;
 const FOREIGN_EXTENSION = /^(xls[xmb]?|ods|xml|zip|avro|orc|pdf)$/;
 
 /** How one file's rows are stored. */
@@ -38,12 +40,70 @@ export function layoutOf({ format, compression, csv }: FileLocation, path: strin
   };
 }
 
-/** Whether the same rows would be spelled differently, compression apart. */
-export function spellsDifferently(source: Layout, sink: Layout): boolean {
-  if (source.format === 'binary' || sink.format === 'binary') return false;
-  if (source.format && sink.format && source.format !== sink.format) return true;
+/** A sink that says nothing of its format takes that of its source. */
+export function sinkLayoutOf(to: FileLocation, path: string, source: Layout | undefined): Layout {
+  const stated = layoutOf(to, path);
+  const format = stated.format ?? (source ? source.format : 'csv');
+  if (to.csv && format !== 'csv')
+    throw new PipelineError(
+      'refused',
+      `The sink has "csv" settings, but is ${format}. Remove them, or set "format: csv".`,
+    );
+  return { ...stated, format };
+}
+
+/** One source file and its sink. */
+export interface FilePair {
+  readonly from: FileLocation;
+  readonly to: FileLocation;
+  readonly path: string;
+  readonly sinkPath: string;
+  readonly entry?: FileEntry | undefined;
+}
+
+/** Whether the stored bytes are all that the sink needs. */
+export function isPlainCopy(pair: FilePair): boolean {
+  const { from, to, path, sinkPath, entry } = pair;
+  const states = ({ format, compression, csv }: FileLocation): boolean => (format ?? compression ?? csv) !== undefined;
+  if (!states(from) && !states(to) && (isFolder(to) || baseNameOf(path) === baseNameOf(sinkPath))) return true;
+  if (convertsRows(pair)) return false;
+  if ((from.format === 'binary' || to.format === 'binary') && !from.compression && !to.compression) return true;
+  const [source, sink] = [layoutOf(from, path, entry), layoutOf(to, sinkPath)];
+  // A name alone, such as `sales.csv.gz.bak`, is no reason to unpack a file.
+  const wantsIt = sink.gzip || to.compression !== undefined || (sink.format ?? 'binary') !== 'binary';
+  return source.gzip === sink.gzip || !wantsIt;
+}
+
+/** Whether the sink would hold the same rows in other text, compression apart. */
+export function convertsRows({ from, to, path, sinkPath }: FilePair): boolean {
+  const [source, sink] = [layoutOf(from, path), layoutOf(to, sinkPath)];
+  if (sink.format === 'binary') return false;
+  if (source.format === 'binary') return to.format !== undefined;
+  if (sink.format && source.foreign) return true;
+  // Two names that differ are no reason to parse a file, unless the sink's cannot be true of the source.
+  const isText = to.format !== undefined || (sink.format === 'parquet' && TEXT_EXTENSION.test(extensionOf(path)));
+  const format = source.format ?? (isText ? 'csv' : undefined);
+  if (format && sink.format && format !== sink.format) return true;
   const keys = Object.keys({ ...source.csv, ...sink.csv }) as (keyof CsvSettings)[];
   return keys.some((key) => source.csv[key] !== sink.csv[key]);
+}
+
+/** Why bad rows cannot go to a location with these settings. */
+export function rejectsProblem(keys: {
+  path: string;
+  format?: unknown;
+  compression?: unknown;
+  csv?: unknown;
+}): string | undefined {
+  const {
+    path,
+    format = formatOfName(path) ?? 'csv',
+    compression = GZIP_EXTENSION.test(path) ? 'gzip' : 'none',
+    csv,
+  } = keys;
+  if (format === 'csv' && compression === 'none' && !csv && !FOREIGN_EXTENSION.test(extensionOf(path)))
+    return undefined;
+  return 'A rejects file is always plain CSV. Give "rejects" a folder or a .csv name, with no "format", "compression" or "csv".';
 }
 
 /** A name that says nothing, such as `sales.txt`, is taken for CSV. */

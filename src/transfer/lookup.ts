@@ -2,12 +2,11 @@ import { PipelineError } from '../core/error.js';
 import type { Value } from '../core/value.js';
 import { loadFormat } from '../rows/formats.js';
 import { valuesOf } from '../rows/values.js';
-import { findFiles, naming } from './find.js';
 import { layoutOf, rowFormatOf, sourceOf } from './layout.js';
-import type { FileLocation } from './location.js';
-import { readAhead } from './read-ahead.js';
-import type { Transfers } from './state.js';
-import type { TableLocation } from './table-location.js';
+import { findFiles, withPathInErrors } from './select/find.js';
+import type { FileLocation, TableLocation } from './select/location.js';
+import { readAhead } from './select/read-ahead.js';
+import type { Transfers } from './transfers.js';
 
 const MOST_BYTES = 128 * 2 ** 20;
 const MOST_CELLS = 15_000_000;
@@ -55,7 +54,7 @@ export async function lookUpFiles(
   const result = new LookupResult(firstRowOnly);
   let bytes = 0;
   for (const { file, stored } of readAhead(from.store, files, signal)) {
-    await naming(file.path, async () => {
+    await withPathInErrors(file.path, async () => {
       const layout = layoutOf(from, file.path, file);
       const source = sourceOf(layout, stored, signal);
       // Gunzipping is far quicker than parsing, so a file that is too large is refused before any of that.

@@ -3,11 +3,11 @@ import type { Value, ValueMap } from '../core/value.js';
 import type { ColumnType } from '../rows/table.js';
 import { baseNameOf } from '../stores/paths.js';
 import type { FileEntry } from '../stores/store.js';
-import { naming } from './find.js';
+import { hashOf } from './bytes/compare.js';
 import { layoutOf, readTable } from './layout.js';
-import { checkFileName, type FileLocation, isFolder } from './location.js';
-import { hashOf } from './proof.js';
-import { missingFile, selects } from './select.js';
+import { withPathInErrors } from './select/find.js';
+import { checkFileName, type FileLocation, isFolder } from './select/location.js';
+import { missingFile, selects } from './select/select.js';
 
 const FOLDER_FIELDS = ['exists', 'itemName', 'itemType', 'childItems'] as const;
 const FILE_FIELDS = ['exists', 'itemName', 'itemType', 'size', 'created', 'lastModified', 'contentMD5'] as const;
@@ -35,7 +35,7 @@ export function describe(
   fields: readonly Field[] | undefined,
   signal: AbortSignal,
 ): Promise<ValueMap> {
-  return naming(from.path, async () => {
+  return withPathInErrors(from.path, async () => {
     const folder = isFolder(from);
     const wanted = fields ?? (folder ? FOLDER_FIELDS : FILE_FIELDS);
     const problem = fieldsProblem(wanted, folder);

@@ -3,7 +3,7 @@ import { PipelineError } from '../core/error.js';
 import { md5OfStream } from '../core/hash.js';
 import { folderOf, isRecordFile } from '../stores/paths.js';
 import type { Content, FileEntry, ListOptions, Page, Store, WriteOptions } from '../stores/store.js';
-import { hashOf } from './proof.js';
+import { hashOf } from './bytes/compare.js';
 
 const MOST_BYTES_KEPT = 64 * 2 ** 20;
 

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { segmentProblem } from '../../src/transfer/location.js';
+import { segmentProblem } from '../../src/transfer/select/location.js';
 
 const paths = fc.string({ unit: fc.constantFrom('a', 'a', '.', '..', '/', '\\', ' ', '\n'), maxLength: 8 });
 

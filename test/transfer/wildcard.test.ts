@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { Wildcard } from '../../src/transfer/wildcard.js';
+import { Wildcard } from '../../src/transfer/select/wildcard.js';
 
 const RUNS = { seed: 1, numRuns: 5000 };
 const textOf = (...units) => fc.string({ unit: fc.constantFrom(...units), maxLength: 5 });

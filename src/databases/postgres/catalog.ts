@@ -1,6 +1,6 @@
 import type { TableColumn } from '../database.js';
 import { columnOf } from './cells.js';
-import { findNamed, type Named } from './names.js';
+import { findNamed, type Named, qualified } from './names.js';
 import type { Session } from './session.js';
 
 export interface Relation extends Named {
@@ -65,4 +65,8 @@ export async function keysOf(session: Session, { oid }: Relation): Promise<strin
 
 export async function traitsOf(session: Session, { oid }: Relation): Promise<Traits> {
   return (await session.objects<Traits>(TRAITS, [oid]))[0] as Traits;
+}
+
+export async function isEmpty(session: Session, table: Relation): Promise<boolean> {
+  return (await session.count(`SELECT FROM ${qualified(table)} LIMIT 1`)) === 0;
 }

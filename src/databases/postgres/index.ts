@@ -2,7 +2,7 @@ import { PipelineError } from '../../core/error.js';
 import type { Redactor } from '../../core/redactor.js';
 import type { Database } from '../database.js';
 import { callOf } from './call.js';
-import { columnsOf, findTable } from './catalog.js';
+import { columnsOf, findTable, isEmpty, keysOf } from './catalog.js';
 import { loadTable } from './load.js';
 import { splitName } from './names.js';
 import { placeValues, type Statement } from './placeholders.js';
@@ -35,9 +35,11 @@ export function openPostgres(
     read: (query, signal, use) => pool.use(signal, async (session) => use(await openTable(session, query))),
     describe: (table, signal) =>
       pool.use(signal, async (session) => {
-        const columns = await columnsOf(session, await findTable(session, table));
-        return columns.map(({ textual: _, ...column }) => column);
+        const found = await findTable(session, table);
+        const columns = (await columnsOf(session, found)).map(({ textual: _, ...column }) => column);
+        return { columns, keys: await keysOf(session, found) };
       }),
+    isEmpty: (table, signal) => pool.use(signal, async (session) => isEmpty(session, await findTable(session, table))),
     load: (table, load, signal) => pool.use(signal, (session) => loadTable(session, table, load)),
     close: () => pool.close(),
   };

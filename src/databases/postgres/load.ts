@@ -1,7 +1,7 @@
 import { PipelineError } from '../../core/error.js';
 import { didYouMean, listed } from '../../core/words.js';
 import type { Load } from '../database.js';
-import { columnsOf, findTable, keysOf, type Relation, type StoredColumn, traitsOf } from './catalog.js';
+import { columnsOf, findTable, isEmpty, type Relation, type StoredColumn, traitsOf } from './catalog.js';
 import { copyIn } from './copy-in.js';
 import { qualified } from './names.js';
 import type { Session } from './session.js';
@@ -18,6 +18,8 @@ export async function loadTable(session: Session, name: string, load: Load): Pro
   const lock = load.mode === 'append' ? 'pg_advisory_xact_lock_shared' : 'pg_advisory_xact_lock';
   await session.query(`SELECT ${lock}($1, $2::oid::int4)`, [LOAD_LOCK, table.oid]);
   const changed = await fill(session, table, load);
+  session.check();
+  load.committing?.();
   await session.query('COMMIT');
   return changed > 0;
 }
@@ -26,7 +28,7 @@ async function fill(session: Session, table: Relation, load: Load): Promise<numb
   const { mode, pieces } = load;
   const columns = pick(await columnsOf(session, table), load.columns, table);
   const { direct, dependents } = await traitsOf(session, table);
-  const occupied = mode !== 'append' && (await session.count(`SELECT FROM ${qualified(table)} LIMIT 1`)) > 0;
+  const occupied = mode !== 'append' && !(await isEmpty(session, table));
   const deleted = occupied && mode === 'overwrite' ? await clear(session, table, dependents) : 0;
   if (columns.length === 0) {
     for await (const piece of pieces) {
@@ -35,12 +37,11 @@ async function fill(session: Session, table: Relation, load: Load): Promise<numb
     }
     return deleted;
   }
-  const compares = occupied && mode !== 'overwrite';
+  const key = mode === 'append' || mode === 'overwrite' ? undefined : pick(columns, load.key ?? [], table);
+  const compares = key && (occupied || key.some(({ required }) => !required));
   if (direct && !compares) return deleted + (await copyIn(session, table, columns, pieces));
   const stage = await Stage.fill(session, table, columns, pieces);
-  if (!compares) return deleted + (await stage.insertAll());
-  const key = (await keysOf(session, table)).find((names) => names.every((name) => load.columns.includes(name)));
-  return key ? stage.mergeByKey(pick(columns, key, table), mode) : stage.mergeWhole(mode);
+  return compares ? stage.mergeByKey(key, mode) : deleted + (await stage.insertAll());
 }
 
 function pick(all: readonly StoredColumn[], names: readonly string[], table: Relation): StoredColumn[] {

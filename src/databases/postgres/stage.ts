@@ -1,5 +1,4 @@
 import { PipelineError } from '../../core/error.js';
-import { counted } from '../../core/words.js';
 import type { Load, LoadMode } from '../database.js';
 import type { Relation, StoredColumn } from './catalog.js';
 import { copyIn } from './copy-in.js';
@@ -48,53 +47,40 @@ export class Stage {
   }
 
   async mergeByKey(key: Columns, mode: LoadMode): Promise<number> {
-    const hasNull = (alias: string): string => `(${each(key, (name) => `${alias}.${name} IS NULL`, ' OR ')})`;
     const sameKey = each(key, (name) => `t.${name} = s.${name}`, ' AND ');
-    const matches = [`EXISTS (SELECT FROM ${this.#target} WHERE ${sameKey})`];
-    // A null equals nothing, so a row with one in its key would be added again by every run.
-    if (key.some(({ required }) => !required)) {
-      const sameRow = `${this.#whole('t')} = ${this.#whole('s')}`;
-      matches.push(`EXISTS (SELECT FROM ${this.#target} WHERE ${hasNull('t')} AND ${sameRow})`);
-    }
+    const present = `EXISTS (SELECT FROM ${this.#target} WHERE ${sameKey})`;
     const found = `SELECT s.${NUMBER}, ROW(${listOf('s', key)})::text`;
+    // A null equals nothing, so a repeat of such a row could not be told from a new one.
+    if (key.some(({ required }) => !required)) {
+      await this.#refuseFirst(
+        `${found} FROM ${STAGED} WHERE ${each(key, (name) => `s.${name} IS NULL`, ' OR ')}`,
+        key,
+        'has a null, so the row cannot be matched. Fill it in, or set "ifExists: append".',
+      );
+    }
     const ranked = `SELECT *, row_number() OVER (PARTITION BY ${listOf('s', key)} ORDER BY ${NUMBER}) AS "freshmart-copy rank"`;
     await this.#refuseFirst(
-      `${found} FROM (${ranked} FROM ${STAGED} WHERE NOT ${hasNull('s')}) s WHERE "freshmart-copy rank" > 1`,
+      `${found} FROM (${ranked} FROM ${STAGED}) s WHERE "freshmart-copy rank" > 1`,
       key,
       'is a duplicate: an earlier row of this load has it too.',
     );
     if (mode === 'fail') {
-      const present = matches.map((match) => `${found} FROM ${STAGED} WHERE ${match}`).join(' UNION ALL ');
-      await this.#refuseFirst(present, key, 'already exists in the table, and "ifExists" is "fail".');
+      const cause = 'already exists in the table, and "ifExists" is "fail".';
+      await this.#refuseFirst(`${found} FROM ${STAGED} WHERE ${present}`, key, cause);
     }
     const others = this.#columns.filter((column) => !key.includes(column));
     const differs = `${this.#whole('t', others)} <> ${this.#whole('s', others)}`;
     const update = `UPDATE ${this.#target} SET ${each(others, (name) => `${name} = s.${name}`)} FROM ${STAGED}`;
     // Changed rows go first, since one may free a unique value that a new row takes.
     return this.#apply((range) => {
-      const insert = this.#insert([range, ...matches].join(' AND NOT '));
+      const insert = this.#insert(`${range} AND NOT ${present}`);
       if (mode !== 'update' || others.length === 0) return [insert];
       return [`${update} WHERE ${range} AND ${sameKey} AND ${differs}`, insert];
     });
   }
 
-  /** With no key to go by, a load is either wholly new or wholly a repeat. */
-  async mergeWhole(mode: LoadMode): Promise<number> {
-    const { rows } = await this.#session.query(`SELECT count(*) FROM (
-      SELECT ${this.#whole('s')} FROM ${STAGED} INTERSECT ALL SELECT ${this.#whole('t')} FROM ${this.#target}) common`);
-    const present = Number(rows[0]?.[0]);
-    if (present === 0) return this.insertAll();
-    const holds = `The table "${this.#table.name}" already holds ${present} of the ${counted(this.#count, 'row')}`;
-    if (mode === 'fail') throw new PipelineError('refused', `${holds}, and "ifExists" is "fail".`);
-    if (present === this.#count) return 0;
-    throw new PipelineError(
-      'refused',
-      `${holds}, and has no key among the loaded columns to tell a repeat from a new row. Give it a primary key, or set "ifExists: append" or "ifExists: overwrite".`,
-    );
-  }
-
   /** As text, since some types (json, xml, point) cannot be compared. */
-  #whole(alias: string, columns = this.#columns): string {
+  #whole(alias: string, columns: Columns): string {
     return `ROW(${listOf(alias, columns)})::text COLLATE "C"`;
   }
 

@@ -1,4 +1,4 @@
-import { Share } from '../../transfer/shard.js';
+import { Share } from '../../transfer/select/shard.js';
 import type { Context } from '../kind.js';
 import { flag } from './types.js';
 

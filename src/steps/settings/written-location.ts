@@ -1,5 +1,8 @@
+import type { Place } from '../../core/effects.js';
 import { BINARY_HAS_NO_ROWS } from '../../transfer/layout.js';
-import { type Dataset, type Location, namesFolder } from './location.js';
+import { Wildcard } from '../../transfer/select/wildcard.js';
+import { type Dataset, DEFAULT_CONNECTION, type Location, namesFolder } from './location.js';
+import { holdsExpression } from './setting.js';
 
 /** What a location is, which the pipeline's own text decides, never a value. */
 export interface Shape {
@@ -35,4 +38,18 @@ export function isDatabase({ is }: Shape): boolean {
 /** Why the location cannot give or take rows. */
 export function rowsProblem(location: WrittenLocation | undefined): string | undefined {
   return location?.keys.format?.written === 'binary' ? BINARY_HAS_NO_ROWS : undefined;
+}
+
+export function placeOf({ is, path, keys }: WrittenLocation): Place {
+  const [start = '', computed] = path.replace(/^@@/, '@').split('@{');
+  const literal = computed === undefined;
+  const { connection = DEFAULT_CONNECTION, wildcard, files } = keys;
+  const pattern = literal && wildcard && !files && !holdsExpression(wildcard.written) ? String(wildcard.written) : '';
+  const matcher = pattern ? new Wildcard(pattern, false) : undefined;
+  return { connection, is, start, literal, matches: matcher && ((name) => matcher.matches(name)) };
+}
+
+/** Whether a file that is gone fails the step. */
+export function needsNamedFiles({ is, keys }: WrittenLocation, ifMissing: unknown): boolean {
+  return (is === 'file' || keys.files !== undefined) && ifMissing !== 'skip';
 }

@@ -1,0 +1,48 @@
+/** A location as the pipeline's text gives it, before any expression is evaluated. */
+export interface Place {
+  readonly connection: string;
+  readonly is: 'file' | 'folder' | 'table' | 'query';
+  /** The path up to its first expression. Empty on a database. */
+  readonly start: string;
+  /** `start` is the whole path. */
+  readonly literal: boolean;
+  /** Set where the text alone tells which names below the folder it selects. */
+  readonly matches?: ((name: string) => boolean) | undefined;
+}
+
+/** What a step may do, going by its text. A setting that is an expression counts as its riskiest value. */
+export interface Effects {
+  /** What it copies. */
+  readonly source?: Place | undefined;
+  /** What it writes, rejects included. */
+  readonly sinks?: readonly Place[] | undefined;
+  readonly removes?: { readonly from: Place; readonly by: 'move' | 'delete' | 'retention' } | undefined;
+  /** All of its sources go into one sink, as in a merge or a load. */
+  readonly combines?: boolean | undefined;
+  /** That sink then holds nothing but what this run brought. */
+  readonly replacesWhole?: boolean | undefined;
+  /** Running it again adds its rows again. */
+  readonly appends?: boolean | undefined;
+  /** Running it again writes again what has already arrived. */
+  readonly rewrites?: boolean | undefined;
+  /** It fails if a file that it names is gone. */
+  readonly needsNamedFiles?: boolean | undefined;
+  /** It runs code outside the pipeline, which may change anything unless it only reads. */
+  readonly calls?: { readonly database?: string; readonly readOnly?: boolean } | undefined;
+  /** It lets time pass on purpose, so files may have changed by its end. */
+  readonly waits?: boolean | undefined;
+  /** It runs the steps inside it again and again, on the same files. */
+  readonly repeats?: boolean | undefined;
+  /** The list that it works through, as written. */
+  readonly items?: unknown;
+}
+
+/** Whether the step changes anything outside the run. */
+export function writes({ sinks, removes, calls }: Effects): boolean {
+  return (sinks ?? removes ?? calls) !== undefined;
+}
+
+/** Whether what a listing said before the step may be out of date after it. */
+export function outdatesListings({ calls, waits }: Effects): boolean {
+  return calls !== undefined || waits === true;
+}

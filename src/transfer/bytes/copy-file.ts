@@ -1,0 +1,186 @@
+import { lookup as contentTypeOf } from 'mrmime';
+import { isKind, PipelineError } from '../../core/error.js';
+import type { FileOutcome } from '../../core/step.js';
+import { ownRecordOf } from '../../state/record-files.js';
+import { REJECTS_FILE } from '../../state/sink-record.js';
+import { baseNameOf } from '../../stores/paths.js';
+import type { FileEntry, Store, WriteOptions } from '../../stores/store.js';
+import { isFileChange, type Job, untilSettled } from '../job.js';
+import { missingOutcome, OUTSIDE_WINDOW, SINK_EXISTS } from '../outcomes.js';
+import type { FileCopyPlan } from '../plan.js';
+import { removeFile, sparedOutcome } from '../remove.js';
+import { ontoItself } from '../safety/overlap.js';
+import { decideWrite, type WriteFacts } from '../safety/write.js';
+import type { Hint } from '../select/listing-cache.js';
+import { isInTimeWindow } from '../select/location.js';
+import type { Selected } from '../select/select.js';
+import { compareFiles, haveSameBytes, keepsLabels, type Likeness, originOf } from './compare.js';
+
+/** A streamed file never holds more than its ranges and blocks in flight. */
+export const MAX_BYTES_HELD = 48 * 2 ** 20;
+
+const MAYBE_MOVED = 'Its sink exists, so an earlier run may have moved it.';
+const NO_HINTS: Hints = { source: 'unknown', sink: 'unknown' };
+
+export interface Hints {
+  readonly source: Hint | Promise<Hint>;
+  readonly sink: Hint | Promise<Hint>;
+}
+
+export interface SinkFile {
+  readonly label: string;
+  readonly address: string;
+}
+
+/** One source on its way to one sink, byte for byte. */
+export class FileCopy {
+  readonly #plan: FileCopyPlan;
+  readonly #source: Selected;
+  readonly #sink: SinkFile;
+  readonly #job: Job;
+  readonly #removesSource: boolean;
+  #sinkExists = false;
+
+  constructor(plan: FileCopyPlan, source: Selected, sink: SinkFile, job: Job) {
+    this.#plan = plan;
+    this.#source = source;
+    this.#sink = sink;
+    this.#job = job;
+    this.#removesSource = plan.deleteSource || job.risks.sourcesDeleted;
+  }
+
+  async run(hints: Hints): Promise<FileOutcome> {
+    const outcome = await untilSettled((again) => this.#decide(again ? NO_HINTS : hints));
+    if (outcome) return outcome;
+    const { deleteSource, ifMissing } = this.#plan;
+    const guess = deleteSource && ifMissing === 'fail' && this.#sinkExists ? MAYBE_MOVED : undefined;
+    return missingOutcome(this.#plan, this.#source.path, this.#job, guess);
+  }
+
+  /** Copies just this version. `beforeCommit` runs once it is known that the sink will hold it. */
+  async copy(
+    file: FileEntry,
+    existing: FileEntry | undefined,
+    beforeCommit?: () => Promise<void>,
+  ): Promise<FileOutcome> {
+    const { from, to, ifExists, deleteSource } = this.#plan;
+    const { signal, transfers, tries } = this.#job;
+    const [source, sink] = [{ store: from.store, file }, existing && { store: to.store, file: existing }];
+    const earlier = tries?.find(file.path, file.version, this.#sink.address);
+    const facts = {
+      ifExists,
+      triedBefore: earlier !== undefined,
+      removesSources: this.#removesSource,
+      merge: undefined,
+    };
+    let decision = decideWrite({ ...facts, sink: sink ? 'uncompared' : 'absent' });
+    let likeness: Likeness = 'other';
+    if (sink && decision.action === 'compare') {
+      likeness = await compareFiles(source, sink, this.#removesSource && !earlier?.outcome, signal);
+      decision = decideWrite({ ...facts, sink: sinkState(file, sink.file, likeness) });
+    }
+    if (decision.action === 'refuse') throw new PipelineError('refused', decision.reason);
+    if (decision.action === 'skip') return SINK_EXISTS;
+
+    if (beforeCommit) await beforeCommit();
+    const writes = decision.action === 'write';
+    if (writes) await this.#write(file, existing);
+    const unproven = sink && !writes && likeness === 'hashesMatch' && !this.#removesSource;
+    if (transfers.record.selections)
+      transfers.record.recordTaken(from.store, file, !unproven || ((until) => haveSameBytes(source, sink, until)));
+    const status = deleteSource
+      ? 'moved'
+      : writes
+        ? 'copied'
+        : earlier
+          ? (earlier.outcome?.status ?? 'copied')
+          : 'unchanged';
+    const outcome = { status, bytes: file.size, version: file.version };
+    // Before the delete, because a time-out can cut off the reply to one that took effect.
+    this.#note(file, outcome);
+    if (deleteSource) await this.#deleteSource(file);
+    return outcome;
+  }
+
+  /** Resolves to nothing if the source is missing. */
+  async #decide(hints: Hints): Promise<FileOutcome | undefined> {
+    const { from, to, deleteSource, force } = this.#plan;
+    const [file, existing] = await Promise.all([
+      this.#look(from.store, this.#source.path, hints.source, (hint) => hint !== 'absent'),
+      // A source is deleted only on fresh evidence that the sink holds it.
+      this.#look(to.store, this.#sink.label, hints.sink, (hint) => hint === 'absent' || !deleteSource),
+    ]);
+    this.#sinkExists = existing !== undefined;
+    if (!file) return undefined;
+    if (file.problem) throw new PipelineError('refused', file.problem);
+    if (!isInTimeWindow(from, file)) return OUTSIDE_WINDOW;
+    if (existing && this.#removesSource && areOneFile(file, existing)) throw ontoItself();
+    const move = { by: 'move', force: force || this.#job.risks.handlesFailure } as const;
+    return (deleteSource && (await sparedOutcome(from, file, move, this.#job))) || this.copy(file, existing);
+  }
+
+  async #look(
+    store: Store,
+    path: string,
+    coming: Hint | Promise<Hint>,
+    trusts: (hint: Hint) => boolean,
+  ): Promise<FileEntry | undefined> {
+    const hint = await coming;
+    if (hint === 'unknown' || !trusts(hint)) return store.stat(path, this.#job.signal);
+    return hint === 'absent' ? undefined : hint;
+  }
+
+  async #write(file: FileEntry, existing: FileEntry | undefined): Promise<void> {
+    const { from, to } = this.#plan;
+    const { signal, transfers } = this.#job;
+    const path = this.#sink.label;
+    const options: WriteOptions = {
+      replaces: existing?.version,
+      within: to.writtenFolder,
+      labels: file.labels ?? { contentType: contentTypeOf(path) },
+      origin: originOf({ store: from.store, file }),
+      sizeHint: file.size,
+      durable: this.#removesSource,
+      signal,
+    };
+    this.#note(file, undefined);
+    try {
+      if (!(await to.store.copyFrom?.(from.store, file, path, options))) {
+        await transfers.memory.spend(Math.min(file.size, MAX_BYTES_HELD), signal, () =>
+          to.store.write(path, from.store.read(file, signal), options),
+        );
+      }
+    } catch (error) {
+      // What is in the way is someone else's file.
+      if (isFileChange(error)) this.#job.tries?.forget(file.path);
+      throw error;
+    } finally {
+      transfers.listings.forget(to.store, path);
+    }
+  }
+
+  async #deleteSource(file: FileEntry): Promise<void> {
+    try {
+      await removeFile(this.#plan.from, file, this.#job);
+    } catch (error) {
+      // An overlapping run got there first.
+      if (isKind(error, 'notFound')) return;
+      if (!(error instanceof PipelineError) || error.kind === 'conflict' || this.#job.signal.aborted) throw error;
+      throw new PipelineError(error.kind, `The file was copied, but its source was not deleted. ${error.message}`);
+    }
+  }
+
+  #note({ path, version }: FileEntry, outcome: FileOutcome | undefined): void {
+    this.#job.tries?.note(path, { name: this.#source.name, version, sink: this.#sink, outcome });
+  }
+}
+
+function sinkState(source: FileEntry, sink: FileEntry, likeness: Likeness): WriteFacts['sink'] {
+  if (likeness === 'other') return ownRecordOf(sink)?.made === REJECTS_FILE ? 'rejects' : 'other';
+  return sink.isLink || !keepsLabels(source.labels, sink.labels) ? 'relabelled' : 'same';
+}
+
+/** Catches what addresses cannot: a custom domain, or a folder that is mounted twice. */
+function areOneFile(a: FileEntry, b: FileEntry): boolean {
+  return a.version === b.version && a.modified === b.modified && baseNameOf(a.path) === baseNameOf(b.path);
+}

@@ -1,0 +1,84 @@
+import { isKind, PipelineError } from '../core/error.js';
+import type { Progress } from '../core/step.js';
+import type { Writer } from '../state/run-record.js';
+import type { TryRecord } from '../state/tries.js';
+import type { StepRisks } from './safety/risks.js';
+import { type ClaimFacts, decideClaim } from './safety/write.js';
+import type { Transfers } from './transfers.js';
+
+const MAX_DECISIONS = 6;
+
+export interface Tally {
+  files: number;
+  /** Copied, moved or deleted. */
+  done: number;
+  /** Unchanged or skipped. */
+  leftAlone: number;
+  filesWritten: number;
+  bytesRead: number;
+  bytesWritten: number;
+  rowsCopied: number;
+  rowsSkipped: number;
+}
+
+/** One run of one step that copies or deletes. */
+export class Job {
+  readonly transfers: Transfers;
+  readonly progress: Progress;
+  readonly signal: AbortSignal;
+  readonly risks: StepRisks;
+  /** Set within a step that has `retry`. */
+  readonly tries: TryRecord | undefined;
+  readonly tally: Tally = {
+    files: 0,
+    done: 0,
+    leftAlone: 0,
+    filesWritten: 0,
+    bytesRead: 0,
+    bytesWritten: 0,
+    rowsCopied: 0,
+    rowsSkipped: 0,
+  };
+  readonly #writer: Writer;
+
+  constructor(transfers: Transfers, progress: Progress) {
+    const { attempt, loop, risks } = transfers;
+    this.transfers = transfers;
+    this.progress = progress;
+    this.signal = progress.signal;
+    this.risks = risks.of(progress.step);
+    this.tries = attempt?.at(progress.position);
+    this.#writer = { step: progress.step, scope: loop ?? {}, attempt };
+  }
+
+  /** Makes the sink this source's, or throws. Returns what to call if the source does not arrive after all. */
+  claim(sink: string, facts: Pick<ClaimFacts, 'source' | 'overwrites' | 'combines'>): () => void {
+    const { claims } = this.transfers.record;
+    const { source, overwrites, combines } = facts;
+    const holder = claims.get(sink);
+    const writer = this.#writer;
+    const decision = decideClaim({ holder, source, writer, overwrites, combines });
+    if (decision.action === 'refuse') throw new PipelineError('refused', decision.reason);
+    const claim = { source, writer, vacant: false };
+    claims.set(sink, claim);
+    return () => {
+      claim.vacant = true;
+      if (holder && !holder.vacant && claims.get(sink) === claim) claims.set(sink, holder);
+    };
+  }
+}
+
+/** Repeats a decision about a file for as long as the file turns out to have changed under it. */
+export async function untilSettled<T>(decide: (again: boolean) => Promise<T>): Promise<T> {
+  for (let decisions = 1; ; decisions++) {
+    try {
+      return await decide(decisions > 1);
+    } catch (error) {
+      if (!isFileChange(error) || decisions === MAX_DECISIONS) throw error;
+    }
+  }
+}
+
+export function isFileChange(error: unknown): boolean {
+  return isKind(error, 'conflict') || isKind(error, 'notFound');
+}

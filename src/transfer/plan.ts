@@ -1,0 +1,43 @@
+import type { RowRules } from '../rows/rules.js';
+import { baseNameOf } from '../stores/paths.js';
+import { renamed } from './layout.js';
+import { type FileLocation, isFolder, isTable, type TableLocation } from './select/location.js';
+import type { Selected } from './select/select.js';
+
+export const IF_EXISTS = ['update', 'overwrite', 'skip', 'fail', 'append'] as const;
+export const IF_MISSING = ['fail', 'skip'] as const;
+
+export type IfExists = (typeof IF_EXISTS)[number];
+export type IfMissing = (typeof IF_MISSING)[number];
+
+export const PLAIN_MOVES_ONLY =
+  '"deleteSource" is only for a plain copy, which keeps every byte. Follow this copy with a "delete" step.';
+
+/** A copy with its expressions evaluated. */
+export interface CopyPlan {
+  readonly from: FileLocation | TableLocation;
+  readonly to: FileLocation | TableLocation;
+  /** Unset when the step states none, which is stricter than `update`. */
+  readonly ifExists: IfExists | undefined;
+  readonly ifMissing: IfMissing;
+  readonly deleteSource: boolean;
+  readonly force: boolean;
+  readonly flatten: boolean;
+  readonly merge: boolean;
+  /** Set when any setting asks for the rows to be read. */
+  readonly rules?: RowRules | undefined;
+  readonly rejects?: FileLocation | undefined;
+}
+
+export interface FileCopyPlan extends CopyPlan {
+  readonly from: FileLocation;
+  readonly to: FileLocation;
+}
+
+/** What the report calls the sink of this source. */
+export function sinkOf({ from, to, flatten }: CopyPlan, { name }: Selected): string {
+  if (isTable(to)) return to.label;
+  if (!isFolder(to)) return to.path;
+  if (isTable(from)) return `${to.path}${name}.${to.format ?? 'csv'}${to.compression === 'gzip' ? '.gz' : ''}`;
+  return to.path + renamed(flatten ? baseNameOf(name) : name, from, to);
+}

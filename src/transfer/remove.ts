@@ -1,0 +1,40 @@
+import type { FileOutcome } from '../core/step.js';
+import { removeRecordFile } from '../state/record-files.js';
+import { keyOf } from '../state/run-record.js';
+import type { FileEntry } from '../stores/store.js';
+import type { Job } from './job.js';
+import { skipped } from './outcomes.js';
+import { type DeleteFacts, decideDelete } from './safety/delete.js';
+import type { FileLocation } from './select/location.js';
+
+/** The outcome of a file that has to stay where it is, or nothing if it may go. */
+export async function sparedOutcome(
+  { store, path }: FileLocation,
+  file: FileEntry,
+  { by, force }: Pick<DeleteFacts, 'by' | 'force'>,
+  { transfers: { record }, signal }: Job,
+): Promise<FileOutcome | undefined> {
+  const { selections } = record;
+  if (!selections) return undefined;
+  const decision = decideDelete({
+    by,
+    force,
+    nearCopy: by === 'folder' && selections.isNear(store.address(path)),
+    taken: record.takenAs(store, file),
+    matching: () => selections.matching(keyOf(store, file.path), file),
+  });
+  if (decision.action === 'delete' || (decision.action === 'verify' && (await decision.compare(signal))))
+    return undefined;
+  return { ...skipped(decision.reason), spared: true };
+}
+
+/** Removes exactly this version. */
+export async function removeFile({ store }: FileLocation, file: FileEntry, { transfers, signal }: Job): Promise<void> {
+  try {
+    await store.delete(file, signal);
+  } finally {
+    transfers.listings.forget(store, file.path);
+  }
+  transfers.record.recordRemoved(keyOf(store, file.path));
+  await removeRecordFile(store, file, signal);
+}

@@ -1,0 +1,109 @@
+import { PipelineError, toPipelineError } from '../../core/error.js';
+import type { FileOutcome } from '../../core/step.js';
+import type { SinkFile } from '../bytes/copy-file.js';
+import { type Job, untilSettled } from '../job.js';
+import { notRun } from '../outcomes.js';
+import type { CopyPlan } from '../plan.js';
+import { RowReader } from './reader.js';
+import type { RejectsFile } from './rejects-file.js';
+import type { Found, Input, RowSource } from './source.js';
+
+/** How the sink fared. `size` is that of a sink file. */
+export type Verdict = Pick<FileOutcome, 'status' | 'reason'> & { readonly size?: number };
+
+export interface Delivery {
+  readonly inputs: readonly Input[];
+  readonly reader: RowReader;
+  /** To be called once every row has been read, and before the sink changes or is called unchanged. */
+  beforeCommit(): Promise<void>;
+  /** To be called just before the request that may change the sink. */
+  committing(): void;
+}
+
+/** Where rows go: a file, or a table. */
+export interface RowSink extends SinkFile {
+  /** It ends up with nothing but the rows of this delivery. */
+  readonly replacesWhole: boolean;
+  /** It has taken some input. */
+  readonly filled: boolean;
+  /** Of the inputs, those that an earlier try delivered, and that must not be delivered again. */
+  delivered?(inputs: readonly Input[]): Promise<ReadonlySet<Input>>;
+  /** All or nothing. */
+  write(delivery: Delivery): Promise<Verdict>;
+  /** Notes in the run's record that the sink has taken this input. */
+  recordTaken(input: Input): void;
+}
+
+/** Gives the outcome of a source by its path, and throws for one that failed. */
+export type Outcomes = (path: string) => FileOutcome;
+
+/** Takes the rows of a source to a sink, and its bad rows to `rejects`. */
+export async function copyRows(
+  source: RowSource,
+  sink: RowSink,
+  plan: Pick<CopyPlan, 'rules' | 'rejects'>,
+  rejects: RejectsFile | undefined,
+  job: Job,
+): Promise<Outcomes> {
+  let settled: Found['settled'] = new Map();
+
+  function note({ path, name, version }: Input, outcome: FileOutcome | undefined): void {
+    job.tries?.note(path, { name, version, sink: { label: sink.label, address: sink.address }, outcome });
+  }
+
+  async function deliver(again: boolean): Promise<void> {
+    const found = await source.find(again);
+    settled = found.settled;
+    if ([...settled.values()].some((own) => own instanceof PipelineError)) return;
+    const delivered = await deliveredBefore(found, sink, job);
+    for (const input of delivered) settled.set(input.path, job.tries?.outcomeOf(input.path) as FileOutcome);
+    const inputs = found.inputs.filter((input) => !delivered.has(input));
+    if (inputs.length === 0) return;
+
+    const earlier = inputs.map(({ path, version }) => job.tries?.find(path, version, sink.address));
+    const reader = new RowReader(source, plan, settled, job.signal);
+    try {
+      const verdict = await sink.write({
+        inputs,
+        reader,
+        // The bad rows go first, so that no run can end with the good ones in place and those lost.
+        beforeCommit: async () => rejects?.add(reader.rejects),
+        committing: () => inputs.forEach((input) => void note(input, undefined)),
+      });
+      for (const [index, input] of inputs.entries()) {
+        const { path, entry, version } = input;
+        if (verdict.status === 'skipped') {
+          settled.set(path, { status: 'skipped', bytes: 0, reason: verdict.reason });
+          continue;
+        }
+        const before = earlier[index];
+        const status = verdict.status === 'unchanged' && before ? (before.outcome?.status ?? 'copied') : verdict.status;
+        const outcome = { status, bytes: entry?.size ?? verdict.size ?? 0, version, ...reader.counts.get(path) };
+        settled.set(path, outcome);
+        note(input, outcome);
+        sink.recordTaken(input);
+      }
+    } finally {
+      reader.close();
+    }
+  }
+
+  const failure = await untilSettled(deliver).catch(toPipelineError);
+  const blamed = [...settled.values()].some((own) => own instanceof PipelineError);
+  return (path) => {
+    const own = settled.get(path) ?? (blamed ? notRun('Another source for the same sink failed.') : failure);
+    if (!own || own instanceof PipelineError) throw own;
+    return own;
+  };
+}
+
+async function deliveredBefore({ inputs }: Found, sink: RowSink, { tries }: Job): Promise<ReadonlySet<Input>> {
+  const present = new Set(inputs.map(({ path }) => path));
+  const someAreGone = tries?.finished().some(({ path }) => !present.has(path));
+  if (!sink.replacesWhole || !someAreGone) return (await sink.delivered?.(inputs)) ?? new Set();
+  if (inputs.every(({ path, version }) => tries?.find(path, version, sink.address)?.outcome)) return new Set(inputs);
+  throw new PipelineError(
+    'refused',
+    'An earlier try filled the sink from files that are now gone, so this one would lose their rows. Remove sources only after the step that has "retry".',
+  );
+}

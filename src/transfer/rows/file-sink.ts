@@ -1,0 +1,248 @@
+import { createHash } from 'node:crypto';
+import { PipelineError } from '../../core/error.js';
+import { fingerprint } from '../../core/hash.js';
+import type { Piece } from '../../rows/flow.js';
+import { contentTypeOf, gzipped, loadFormat } from '../../rows/formats.js';
+import type { Row } from '../../rows/table.js';
+import { fitsOrigin, originFor, ownRecordOf, readRecord, writeRecordFile } from '../../state/record-files.js';
+import { markOf, REJECTS_FILE, type SinkRecord } from '../../state/sink-record.js';
+import type { FileEntry } from '../../stores/store.js';
+import { DIGEST, sinkDigestOf } from '../bytes/compare.js';
+import { FileCopy, MAX_BYTES_HELD, type SinkFile } from '../bytes/copy-file.js';
+import type { Job } from '../job.js';
+import { convertsRows, type Layout, layoutOf, rowFormatOf, sinkLayoutOf, sourceOf } from '../layout.js';
+import { SINK_EXISTS } from '../outcomes.js';
+import type { CopyPlan } from '../plan.js';
+import { coversRecord } from '../safety/merge-proof.js';
+import { decideWrite, type WriteDecision, type WriteFacts } from '../safety/write.js';
+import { type FileLocation, isTable } from '../select/location.js';
+import type { Delivery, RowSink, Verdict } from './copy-rows.js';
+import type { Input } from './source.js';
+
+/** Raise it when the same sources and settings come to give other bytes. */
+const WRITER_VERSION = 1;
+/** Rows take this many times the room of their text. */
+const GROWTH = 10;
+
+/** Ends a write whose bytes turn out not to be wanted. */
+const ABANDON = new PipelineError('cancelled', 'The sink is to stay as it is.');
+
+type Decide = (sink: WriteFacts['sink']) => Exclude<WriteDecision['action'], 'refuse'>;
+
+/** One attempt to bring the sink up to date with one set of versions. */
+interface Update extends Delivery {
+  readonly layout: Layout;
+  readonly existing: FileEntry | undefined;
+  readonly decide: Decide;
+  /** Whole only once the rows have been counted. Unset for a table, whose rows have no version. */
+  record(): SinkRecord | undefined;
+}
+
+/** One file that is made from rows. */
+export class FileSink implements RowSink {
+  readonly label: string;
+  readonly address: string;
+  readonly replacesWhole = true;
+  filled = false;
+  readonly #plan: CopyPlan;
+  readonly #to: FileLocation;
+  readonly #job: Job;
+  /** Nothing more needs noting for a file that was copied byte for byte. */
+  #copiedAsItIs = false;
+
+  constructor(plan: CopyPlan, to: FileLocation, { label, address }: SinkFile, job: Job) {
+    this.label = label;
+    this.address = address;
+    this.#plan = plan;
+    this.#to = to;
+    this.#job = job;
+  }
+
+  recordTaken({ entry }: Input): void {
+    const { from, merge } = this.#plan;
+    this.filled = true;
+    if (entry && !isTable(from) && !this.#copiedAsItIs)
+      this.#job.transfers.record.recordTaken(from.store, entry, true, merge ? this.address : undefined);
+  }
+
+  async write(delivery: Delivery): Promise<Verdict> {
+    const { signal, transfers } = this.#job;
+    const { store } = this.#to;
+    const existing = await store.stat(this.label, signal);
+    const earlier = existing && (this.#plan.merge ? await readRecord(store, existing, signal) : ownRecordOf(existing));
+    const update = this.#updateOf(delivery, existing, earlier);
+    const first = update.decide(existing ? 'uncompared' : 'absent');
+    if (first === 'skip') return SINK_EXISTS;
+    const size = delivery.inputs.reduce((sum, { entry }) => sum + (entry?.size ?? 0), 0);
+    const spend = <T>(work: () => Promise<T>): Promise<T> =>
+      transfers.memory.spend(Math.min(MAX_BYTES_HELD, GROWTH * size), signal, work);
+    try {
+      if (first === 'compare' && earlier && earlier.made === update.record()?.made)
+        return await spend(() => this.#keep(update, earlier));
+      const from = delivery.reader.source.files;
+      const whole = from && (await spend(() => this.#passesWhole(from, update)));
+      if (from && whole) return await this.#copyBytes(from, whole, update, spend);
+      return await spend(() => this.#encode(update));
+    } finally {
+      transfers.listings.forget(store, this.label);
+    }
+  }
+
+  #updateOf(delivery: Delivery, existing: FileEntry | undefined, earlier: SinkRecord | undefined): Update {
+    const { ifExists, rules, merge, rejects } = this.#plan;
+    const { risks, tries } = this.#job;
+    const { inputs, reader } = delivery;
+    const from = reader.source.files;
+    const files = inputs.flatMap(({ entry }) => entry ?? []);
+    const layout = sinkLayoutOf(this.#to, this.label, from && files[0] && layoutOf(from, files[0].path, files[0]));
+    const removed = risks.sourcesDeleted || risks.sourcesMoved;
+    const folder = from ? markOf(from.store.address(from.path)) : '';
+    const facts = {
+      ifExists,
+      triedBefore: inputs.every(({ path, version }) => tries?.find(path, version, this.address)),
+      removesSources: risks.sourcesDeleted,
+      merge: merge && from ? { proven: coversRecord(earlier, folder, files, removed) } : undefined,
+    };
+    const decide: Decide = (sink) => {
+      const decision = decideWrite({
+        ...facts,
+        sink: sink === 'other' && earlier?.made === REJECTS_FILE ? 'rejects' : sink,
+      });
+      if (decision.action === 'refuse') throw new PipelineError('refused', decision.reason);
+      return decision.action;
+    };
+    const identity = inputs.map(({ path, name, version }) => [from?.store.address(path), name, version]);
+    const settings = [rules, from?.format, from?.compression, from?.csv, layout, rejects?.path];
+    const made = fingerprint([WRITER_VERSION, identity, settings]);
+    const marks = files.map(({ path, version }) => ({ path, name: markOf(path), version: markOf(path, version) }));
+    const record = (): SinkRecord | undefined =>
+      from && { made, folder, removed, sources: marks.map((mark) => ({ ...mark, ...reader.counts.get(mark.path) })) };
+    return { ...delivery, layout, existing, decide, record };
+  }
+
+  /** The sink's record is of these very versions and settings. */
+  async #keep(update: Update, { sources = [] }: SinkRecord): Promise<Verdict> {
+    const { inputs, reader, existing } = update;
+    for (const [index, { rowsCopied, rowsSkipped = 0 }] of sources.entries()) {
+      const counts =
+        rowsCopied === undefined ? undefined : { rowsRead: rowsCopied + rowsSkipped, rowsCopied, rowsSkipped };
+      if (counts) reader.counts.set(inputs[index]?.path ?? '', counts);
+    }
+    // A record of format 1 has no counts, and a long one is in a file that may be gone.
+    if (reader.counts.size < inputs.length && (this.#plan.merge || this.#readsRows(update))) {
+      await reader.check(inputs);
+      await update.beforeCommit();
+    }
+    if (existing && sources.length === 0) await this.#writeRecordFile(update, existing.version, true);
+    return { status: 'unchanged' };
+  }
+
+  #readsRows({ inputs: [input], reader }: Update): boolean {
+    const from = reader.source.files;
+    return this.#plan.rules !== undefined || !from || !input?.entry || this.#reshapes(from, input.entry);
+  }
+
+  #reshapes(from: FileLocation, file: FileEntry): boolean {
+    const { rules, merge } = this.#plan;
+    const pair = { from, to: this.#to, path: file.path, sinkPath: this.label };
+    return Boolean(merge || rules?.columns || rules?.added || convertsRows(pair));
+  }
+
+  /** The one input, if the sink is to have its very text: nothing changes its rows, and none of them is bad. */
+  async #passesWhole(from: FileLocation, { inputs, reader }: Update): Promise<Input | undefined> {
+    const [input] = inputs;
+    if (!input?.entry || this.#reshapes(from, input.entry)) return undefined;
+    if (this.#plan.rules) await reader.check(inputs);
+    return [...reader.rejects.values()].every(({ size }) => size === 0) ? input : undefined;
+  }
+
+  async #copyBytes(
+    from: FileLocation,
+    input: Input,
+    update: Update,
+    spend: <T>(work: () => Promise<T>) => Promise<T>,
+  ): Promise<Verdict> {
+    const { signal, tally } = this.#job;
+    const file = input.entry as FileEntry;
+    const source = layoutOf(from, file.path, file);
+    // A blob whose header alone says gzip keeps that header, unless the sink states a compression.
+    const packed = this.#to.compression === 'none' ? source.gzip : layoutOf(from, file.path).gzip;
+    if (packed !== update.layout.gzip)
+      return spend(() => this.#store(update, sourceOf(source, () => from.store.read(file, signal), signal).open()));
+    const copy = new FileCopy({ ...this.#plan, from, to: this.#to }, input, this, this.#job);
+    const { status, reason } = await copy.copy(file, update.existing, update.beforeCommit);
+    this.#copiedAsItIs = true;
+    if (status === 'copied') tally.bytesWritten += file.size;
+    return { status, reason };
+  }
+
+  async #encode(update: Update): Promise<Verdict> {
+    const { layout, inputs, reader } = update;
+    const name = rowFormatOf(layout);
+    const format = await loadFormat(name);
+    const wanted = { typedSink: name === 'parquet', csv: name === 'csv' ? layout.csv : undefined };
+    // Text pieces only ever come for a CSV sink, whose writer takes them.
+    return reader.read(inputs, wanted, ({ columns, pieces }) =>
+      this.#store(update, format.write(columns, pieces as AsyncIterable<Piece & readonly Row[]>, layout.csv)),
+    );
+  }
+
+  /** Whether the bytes may replace the sink is known only once all of them are, so the write may yet be abandoned. */
+  async #store(update: Update, plain: AsyncIterable<Uint8Array>): Promise<Verdict> {
+    const { layout, existing, decide } = update;
+    const { store, writtenFolder } = this.#to;
+    const { signal, risks, tally, transfers } = this.#job;
+    let action = decide(existing ? 'uncompared' : 'absent');
+    // A stored hash can be stale, so it is not believed where a source may be deleted on its word.
+    const storedHash = transfers.record.selections ? undefined : existing?.md5;
+    const hash = action === 'compare' ? createHash(storedHash ? 'md5' : DIGEST) : undefined;
+    let size = 0;
+
+    async function* content(): AsyncGenerator<Uint8Array> {
+      for await (const chunk of layout.gzip ? gzipped(plain) : plain) {
+        size += chunk.length;
+        hash?.update(chunk);
+        yield chunk;
+      }
+      if (hash && existing) {
+        const comparable = existing.size === size && !existing.problem && !existing.isLink;
+        const held = comparable && (storedHash ?? (await sinkDigestOf({ store, file: existing }, signal)));
+        action = decide(held === hash.digest('base64') ? 'same' : 'other');
+      }
+      if (action !== 'skip') await update.beforeCommit();
+      if (action !== 'write') throw ABANDON;
+      update.committing();
+    }
+
+    const format = layout.format === 'binary' ? undefined : layout.format;
+    try {
+      const version = await store.write(this.label, content(), {
+        replaces: existing?.version,
+        within: writtenFolder,
+        labels: { contentType: layout.gzip ? 'application/gzip' : format && contentTypeOf(format) },
+        get origin() {
+          const record = update.record();
+          return record && originFor(update.reader.counts.size > 0 ? record : { made: record.made });
+        },
+        durable: risks.sourcesDeleted || this.#plan.merge,
+        signal,
+      });
+      tally.bytesWritten += size;
+      await this.#writeRecordFile(update, version, false);
+      return { status: 'copied', size };
+    } catch (error) {
+      if (error !== ABANDON || !existing) throw error;
+      if (action === 'skip') return SINK_EXISTS;
+      await this.#writeRecordFile(update, existing.version, true);
+      return { status: 'unchanged', size };
+    }
+  }
+
+  /** A merge needs its record on every machine, where other sinks only save work by theirs. */
+  async #writeRecordFile(update: Update, version: string, originIsOld: boolean): Promise<void> {
+    const { store, writtenFolder: within } = this.#to;
+    const record = this.#plan.merge ? update.record() : undefined;
+    if (!record || (store.keepsMetadata && !originIsOld && fitsOrigin(record))) return;
+    await writeRecordFile(store, { path: this.label, version }, record, { within, signal: this.#job.signal });
+  }
+}

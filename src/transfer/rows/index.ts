@@ -1,0 +1,82 @@
+import { PipelineError, toPipelineError } from '../../core/error.js';
+import { fingerprint } from '../../core/hash.js';
+import { toJson } from '../../core/json.js';
+import type { FileOutcome } from '../../core/step.js';
+import type { Value } from '../../core/value.js';
+import { baseNameOf } from '../../stores/paths.js';
+import { processFiles } from '../batch.js';
+import type { SinkFile } from '../bytes/copy-file.js';
+import type { Job } from '../job.js';
+import { type CopyPlan, type FileCopyPlan, PLAIN_MOVES_ONLY, sinkOf } from '../plan.js';
+import { OverlapGuard } from '../safety/overlap.js';
+import { addressOf, checkFileName, isFolder, isTable } from '../select/location.js';
+import { type Selected, selectInNameOrder } from '../select/select.js';
+import { copyRows, type Outcomes } from './copy-rows.js';
+import { FileSink } from './file-sink.js';
+import { rejectsFileFor } from './rejects-file.js';
+import { fileSource, tableSource } from './source.js';
+import { TableSink } from './table-sink.js';
+
+const UNCONVERTED_MOVE =
+  'Or, to move the files as they are, give both sides the same "format", "compression" and "csv", or none.';
+
+/** One file into a sink file of its own, which the caller has checked and claimed. */
+export async function convertFile(plan: FileCopyPlan, file: Selected, sink: SinkFile, job: Job): Promise<FileOutcome> {
+  const { from, to } = plan;
+  if (plan.deleteSource) throw new PipelineError('refused', `${PLAIN_MOVES_ONLY} ${UNCONVERTED_MOVE}`);
+  const name = isFolder(to) ? sink.label.slice(to.path.length) : baseNameOf(sink.label);
+  const rejects = rejectsFileFor(plan, [file], { name, address: sink.address }, job);
+  const source = fileSource(from, [file], plan.ifMissing, job);
+  return (await copyRows(source, new FileSink(plan, to, sink, job), plan, rejects, job))(file.path);
+}
+
+/** A merge, a load or an export. */
+export async function copyIntoOneSink(plan: CopyPlan, job: Job): Promise<void> {
+  const { from, to } = plan;
+  const { tally } = job;
+  const started = isTable(from) ? performance.now() : undefined;
+  const guard = isTable(from) || isTable(to) ? undefined : new OverlapGuard(from, to);
+  const selection = isTable(from)
+    ? [{ path: from.label, name: from.label }]
+    : await selectInNameOrder(from, job.signal);
+  const label = sinkOf(plan, selection[0] ?? { path: '', name: '' });
+
+  async function deliver(): Promise<Outcomes | undefined> {
+    const [first] = selection;
+    if (!first) return undefined;
+    for (const file of selection) guard?.check(file, label);
+    if (!isTable(to)) checkFileName(to.store, label);
+    const target = { label, address: addressOf(to, label) };
+    const sink = isTable(to) ? new TableSink(plan, to, target, job) : new FileSink(plan, to, target, job);
+    const claim = { source: identityOf(from), overwrites: plan.ifExists === 'overwrite', combines: true };
+    const release = sink.replacesWhole ? job.claim(sink.address, claim) : undefined;
+    const name = !isTable(to) ? baseNameOf(label) : !isTable(from) && !isFolder(from) ? first.name : label;
+    const source = isTable(from)
+      ? tableSource(from, plan.ifMissing, job)
+      : fileSource(from, selection, plan.ifMissing, job);
+    try {
+      return await copyRows(source, sink, plan, rejectsFileFor(plan, selection, { ...target, name }, job), job);
+    } finally {
+      if (!sink.filled) release?.();
+    }
+  }
+
+  const outcomes = await deliver().catch(toPipelineError);
+  const marks = isTable(to) ? { table: true } : {};
+  const run = async ({ path }: Selected): Promise<FileOutcome> => {
+    if (typeof outcomes !== 'function') throw outcomes;
+    return { ...outcomes(path), ...marks };
+  };
+  const files = isTable(from) ? undefined : from;
+  await processFiles({ from: files, selection, sinkOf: () => label, run, settled: true, started }, job);
+  if (isTable(to)) tally.bytesWritten = tally.bytesRead;
+  else tally.filesWritten = Math.min(tally.done, 1);
+}
+
+/** The same for two steps that read the same thing, whichever files or rows they find there. */
+function identityOf(from: CopyPlan['from']): string {
+  if (isTable(from))
+    return from.database.address('') + toJson(Object.values(from.query).map((part) => (part as Value) ?? null));
+  const { store, path, wildcard, files, modifiedFrom, modifiedBefore } = from;
+  return fingerprint([store.address(path), wildcard?.text, files, modifiedFrom, modifiedBefore]);
+}

@@ -1,0 +1,159 @@
+import { PipelineError } from '../../core/error.js';
+import { Spool } from '../../core/spool.js';
+import { GZIP_EXTENSION } from '../../rows/formats.js';
+import { REJECTS_HEADER, type Rejects, rejectedRowsIn } from '../../rows/rejects.js';
+import { fitsOrigin, originFor, readRecord, writeRecordFile } from '../../state/record-files.js';
+import type { RunRecord } from '../../state/run-record.js';
+import { markOf, REJECTS_FILE, type RecordedSource } from '../../state/sink-record.js';
+import type { FileEntry, Store } from '../../stores/store.js';
+import { type Job, untilSettled } from '../job.js';
+import { rejectsProblem } from '../layout.js';
+import type { CopyPlan } from '../plan.js';
+import { OverlapGuard, REJECTS_IS_SINK } from '../safety/overlap.js';
+import { REJECTED_ROWS } from '../safety/write.js';
+import { withPathInErrors } from '../select/find.js';
+import { checkFileName, type FileLocation, isFolder, isTable } from '../select/location.js';
+import type { Selected } from '../select/select.js';
+import type { Input } from './source.js';
+
+type Part = readonly [Input, Rejects];
+
+/** The writes to one file. Rows that come while one is under way go together in the next. */
+interface Queue {
+  last: Promise<unknown>;
+  next?: { readonly parts: Part[]; readonly signal: AbortSignal; readonly done: Promise<void> } | undefined;
+}
+
+const queues = new WeakMap<RunRecord, Map<string, Queue>>();
+
+/** In a folder, each sink has a rejects file of its own name. Throws if that could destroy anything. */
+export function rejectsFileFor(
+  { from, rejects }: CopyPlan,
+  sources: readonly Selected[],
+  sink: { readonly name: string; readonly address: string },
+  job: Job,
+): RejectsFile | undefined {
+  if (!rejects) return undefined;
+  const problem = rejectsProblem(rejects);
+  if (problem) throw new PipelineError('refused', problem);
+  const name = sink.name.replace(GZIP_EXTENSION, '');
+  const path = isFolder(rejects) ? rejects.path + (/\.csv$/i.test(name) ? name : `${name}.csv`) : rejects.path;
+  const address = rejects.store.address(path);
+  if (address === sink.address) throw new PipelineError('refused', REJECTS_IS_SINK);
+  checkFileName(rejects.store, path);
+  const guard = isTable(from) ? undefined : new OverlapGuard(from, rejects);
+  for (const file of sources) guard?.check(file, path);
+  job.claim(address, { source: REJECTED_ROWS, overwrites: false, combines: false });
+  return new RejectsFile(rejects, path, address, job);
+}
+
+/** A file of bad rows. It only ever grows. */
+export class RejectsFile {
+  readonly #location: FileLocation;
+  readonly #path: string;
+  readonly #address: string;
+  readonly #job: Job;
+
+  constructor(location: FileLocation, path: string, address: string, job: Job) {
+    this.#location = location;
+    this.#path = path;
+    this.#address = address;
+    this.#job = job;
+  }
+
+  async add(found: ReadonlyMap<Input, Rejects>): Promise<void> {
+    const parts = [...found].filter(([, rows]) => rows.size > 0);
+    if (parts.length === 0) return;
+    const { signal, transfers } = this.#job;
+    const ofRun = queues.get(transfers.record) ?? new Map<string, Queue>();
+    const queue = ofRun.get(this.#address) ?? { last: Promise.resolve() };
+    queues.set(transfers.record, ofRun.set(this.#address, queue));
+    if (queue.next?.signal !== signal) {
+      const waiting: Part[] = [];
+      const done = queue.last.then(() => {
+        if (queue.next?.parts === waiting) queue.next = undefined;
+        waiting.sort(([a], [b]) => (a.path < b.path ? -1 : 1));
+        return withPathInErrors(this.#path, () => untilSettled(() => this.#append(waiting)));
+      });
+      queue.next = { parts: waiting, signal, done };
+      queue.last = done.catch(() => {});
+    }
+    for (const part of parts) queue.next.parts.push(part);
+    await queue.next.done;
+  }
+
+  async #append(parts: readonly Part[]): Promise<void> {
+    const { store, writtenFolder: within } = this.#location;
+    const { signal, transfers } = this.#job;
+    const path = this.#path;
+    const existing = await store.stat(path, signal);
+    const earlier = existing && (await readRecord(store, existing, signal));
+    const latest = new Map(
+      (earlier?.made === REJECTS_FILE ? earlier.sources : [])?.map((source) => [source.name, source]),
+    );
+    const added = new Spool();
+    try {
+      await collectNewRows(parts, existing && { store, file: existing }, latest, added, signal);
+      if (added.size === 0) return;
+      const record = { made: REJECTS_FILE, sources: [...latest.values()] };
+      const version = await store.write(path, joined(store, existing, added, signal), {
+        replaces: existing?.version,
+        within,
+        labels: { contentType: 'text/csv' },
+        origin: originFor(record),
+        durable: true,
+        signal,
+      });
+      if (!fitsOrigin(record)) await writeRecordFile(store, { path, version }, record, { within, signal });
+    } finally {
+      added.close();
+      transfers.listings.forget(store, path);
+    }
+  }
+}
+
+/**
+ * Leaves out a row that the file already has, with the same source, line and text. The exception is a source that
+ * `latest` knows at another version: that is a new file, whose row only looks the same.
+ */
+async function collectNewRows(
+  parts: readonly Part[],
+  existing: { store: Store; file: FileEntry } | undefined,
+  latest: Map<string, RecordedSource>,
+  added: Spool,
+  signal: AbortSignal,
+): Promise<void> {
+  const wanted = new Set(parts.map(([, rows]) => rows.file));
+  const present = new Set<string>();
+  for await (const { file, key } of existing ? rejectedRowsIn(existing.store.read(existing.file, signal), true) : [])
+    if (wanted.has(file)) present.add(key);
+  for (const [index, [{ path, version = '' }, rows]] of parts.entries()) {
+    const source = { name: markOf(path), version: markOf(path, version) };
+    const isNew = (latest.get(source.name) ?? source).version !== source.version;
+    const comesAgain = parts[index + 1]?.[0].path === path;
+    latest.set(source.name, source);
+    if ((isNew || present.size === 0) && !comesAgain) for (const chunk of rows.chunks()) added.append(chunk);
+    else {
+      for await (const { key, text } of rejectedRowsIn(rows.chunks(), false)) {
+        if (isNew || !present.has(key)) added.append(text());
+        if (comesAgain) present.add(key);
+      }
+    }
+  }
+}
+
+async function* joined(
+  store: Store,
+  existing: FileEntry | undefined,
+  added: Spool,
+  signal: AbortSignal,
+): AsyncGenerator<Uint8Array> {
+  let last: number | undefined;
+  for await (const chunk of existing ? store.read(existing, signal) : []) {
+    last = chunk.at(-1) ?? last;
+    yield chunk;
+  }
+  if (last === undefined) yield REJECTS_HEADER;
+  else if (last !== 0x0a) yield Buffer.from('\n');
+  yield* added.chunks();
+}

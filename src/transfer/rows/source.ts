@@ -1,0 +1,115 @@
+import { isKind, PipelineError, toPipelineError } from '../../core/error.js';
+import { pool } from '../../core/pool.js';
+import type { FileOutcome } from '../../core/step.js';
+import type { Table } from '../../rows/table.js';
+import type { FileEntry } from '../../stores/store.js';
+import type { Job } from '../job.js';
+import { layoutOf, readTable } from '../layout.js';
+import { missingOutcome, OUTSIDE_WINDOW, skipped } from '../outcomes.js';
+import type { IfMissing } from '../plan.js';
+import { checkFileName, type FileLocation, isInTimeWindow, type TableLocation } from '../select/location.js';
+import { readAhead } from '../select/read-ahead.js';
+import type { Selected } from '../select/select.js';
+
+/** One file, at one version, or one table or query. */
+export interface Input extends Selected {
+  readonly version: string | undefined;
+}
+
+export interface Found {
+  /** In the order of the selection. */
+  readonly inputs: readonly Input[];
+  /** By path: what became of those that have no rows to give. */
+  readonly settled: Map<string, FileOutcome | PipelineError>;
+}
+
+export interface OpenInput {
+  readonly input: Input;
+  table(): Promise<Table>;
+}
+
+/** Where rows come from: files, or a table. */
+export interface RowSource {
+  /** Unset for a table. */
+  readonly files: FileLocation | undefined;
+  /** `afresh` sets aside what a listing said. */
+  find(afresh: boolean): Promise<Found>;
+  /** The inputs can be read, in order, until `use` ends. */
+  open<T>(inputs: readonly Input[], use: (opened: Iterator<OpenInput>) => Promise<T>): Promise<T>;
+}
+
+export function fileSource(
+  from: FileLocation,
+  selected: readonly Selected[],
+  ifMissing: IfMissing,
+  job: Job,
+): RowSource {
+  const { store } = from;
+  const { signal } = job;
+
+  function* opened(inputs: readonly Input[]): Generator<OpenInput> {
+    const files = inputs.map(({ entry }) => entry as FileEntry);
+    let index = 0;
+    for (const { file, stored } of readAhead(store, files, signal))
+      yield {
+        input: inputs[index++] as Input,
+        table: () => readTable(layoutOf(from, file.path, file), stored, signal),
+      };
+  }
+
+  return {
+    files: from,
+    open: (inputs, use) => use(opened(inputs)),
+    async find(afresh) {
+      const found: (Input | undefined)[] = [];
+      const settled: Found['settled'] = new Map();
+      await pool([[...selected.entries()]], job.transfers.width, async ([index, { path, name, entry: listed }]) => {
+        try {
+          checkFileName(store, path);
+          const entry = (!afresh && listed) || (await store.stat(path, signal));
+          if (!entry) settled.set(path, await missingOutcome({ from, ifMissing }, path, job));
+          else if (isInTimeWindow(from, entry)) found[index] = { path, name, entry, version: entry.version };
+          else settled.set(path, OUTSIDE_WINDOW);
+        } catch (error) {
+          settled.set(path, failureOfInput(error, signal));
+        }
+      });
+      return { inputs: found.filter((input) => input !== undefined), settled };
+    },
+  };
+}
+
+export function tableSource(
+  { database, query, label }: TableLocation,
+  ifMissing: IfMissing,
+  { signal }: Job,
+): RowSource {
+  const input = { path: label, name: label, version: undefined };
+  return {
+    files: undefined,
+    async find() {
+      try {
+        if (ifMissing === 'skip' && 'table' in query) await database.describe(query.table, signal);
+        return { inputs: [input], settled: new Map() };
+      } catch (error) {
+        if (!isKind(error, 'notFound')) throw error;
+        return { inputs: [], settled: new Map([[label, skipped(error.message)]]) };
+      }
+    },
+    open: (_inputs, use) =>
+      database.read(query, signal, (table) => use([{ input, table: async () => table }].values())).catch(asFinal),
+  };
+}
+
+/** A missing table must not pass for a file that has just gone, which would be looked for again. */
+export function asFinal(error: unknown): never {
+  throw isKind(error, 'notFound') ? new PipelineError('failed', error.message) : error;
+}
+
+/** Throws an error that is not about one input alone. */
+export function failureOfInput(thrown: unknown, signal: AbortSignal): PipelineError {
+  signal.throwIfAborted();
+  const error = toPipelineError(thrown);
+  if (error.fatal) throw error;
+  return error;
+}

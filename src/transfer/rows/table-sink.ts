@@ -1,0 +1,119 @@
+import { isKind, PipelineError } from '../../core/error.js';
+import { didYouMean, listed } from '../../core/words.js';
+import type { LoadMode, TableColumn } from '../../databases/database.js';
+import type { Piece } from '../../rows/flow.js';
+import { type Column, columnKey } from '../../rows/table.js';
+import type { SinkFile } from '../bytes/copy-file.js';
+import type { Job } from '../job.js';
+import type { CopyPlan } from '../plan.js';
+import { decideLoad } from '../safety/write.js';
+import { isTable, type TableLocation } from '../select/location.js';
+import type { Delivery, RowSink, Verdict } from './copy-rows.js';
+import { asFinal, type Input } from './source.js';
+
+/** Rolls back a load that turns out to have nothing to do. */
+const NOTHING_TO_DO = new PipelineError('cancelled', 'The table is to stay as it is.');
+
+/** A table, which takes all of a step's rows in one transaction. */
+export class TableSink implements RowSink {
+  readonly label: string;
+  readonly address: string;
+  readonly replacesWhole: boolean;
+  filled = false;
+  readonly #plan: CopyPlan;
+  readonly #to: TableLocation;
+  readonly #mode: LoadMode;
+  readonly #job: Job;
+
+  constructor(plan: CopyPlan, to: TableLocation, { label, address }: SinkFile, job: Job) {
+    this.label = label;
+    this.address = address;
+    this.#mode = plan.ifExists ?? 'update';
+    this.replacesWhole = this.#mode === 'overwrite';
+    this.#plan = plan;
+    this.#to = to;
+    this.#job = job;
+  }
+
+  recordTaken({ entry }: Input): void {
+    const { from } = this.#plan;
+    this.filled = true;
+    // Under `skip` the table may hold other values than the file does, so the file is not safe to delete.
+    if (entry && !isTable(from))
+      this.#job.transfers.record.recordTaken(from.store, entry, this.#mode !== 'skip', this.address);
+  }
+
+  /** The other modes give the same table however often they run. */
+  async delivered(inputs: readonly Input[]): Promise<ReadonlySet<Input>> {
+    const { tries, risks, transfers, signal } = this.#job;
+    const earlierOf = ({ path, version }: Input) => tries?.find(path, version, this.address);
+    if ((this.#mode !== 'append' && this.#mode !== 'fail') || !inputs.some(earlierOf)) return new Set();
+    const inDoubt = (): boolean =>
+      inputs.some((input) => earlierOf(input) && (risks.retriedAfterSql || !earlierOf(input)?.outcome));
+    if (inDoubt() && (await this.#to.database.isEmpty(this.label, signal)))
+      transfers.attempt?.sinkCleared(this.address);
+    if (!inDoubt()) return new Set(inputs.filter(earlierOf));
+    // The key shows whether the rows are there.
+    if (this.#mode === 'fail') return new Set();
+    const doubt = risks.retriedAfterSql
+      ? 'An earlier try appended these rows, but SQL that has run since may have removed them. Put "retry" on the steps inside'
+      : 'An earlier try was cut off while it committed these rows, so the table may hold them. Check it';
+    throw new PipelineError('refused', `${doubt}, or load by a key with "ifExists: update".`);
+  }
+
+  async write({ inputs, reader, beforeCommit, committing }: Delivery): Promise<Verdict> {
+    const { database } = this.#to;
+    const { signal, transfers, tries } = this.#job;
+    const { label } = this;
+    const mode = this.#mode;
+    const minRows = this.#plan.rules?.minRows;
+    const { columns: known, keys } = await database.describe(label, signal).catch(asFinal);
+    const tableIsEmpty = mode === 'overwrite' && (await database.isEmpty(label, signal));
+    const wanted = { table: known, csv: {} };
+
+    return reader.read(inputs, wanted, async ({ columns, pieces }) => {
+      if (columns.length === 0) {
+        for await (const _ of pieces);
+        throw new PipelineError('badData', 'The file is empty, without even a header.');
+      }
+      const names = columns.map((column) => nameIn(known, column, label));
+      const key = keys.find((candidate) => candidate.every((name) => names.includes(name)));
+      const check = (rows: number | undefined): void => {
+        const decision = decideLoad({ mode, keyed: key !== undefined, rows, tableIsEmpty, minRows });
+        if (decision.action === 'refuse') throw new PipelineError('refused', decision.reason);
+        if (decision.action === 'keep') throw NOTHING_TO_DO;
+      };
+      async function* checked(): AsyncGenerator<Piece> {
+        yield* pieces;
+        check([...reader.counts.values()].reduce((sum, { rowsCopied }) => sum + rowsCopied, 0));
+        await beforeCommit();
+      }
+      check(undefined);
+      try {
+        const changed = await database.load(
+          label,
+          { columns: names, key, pieces: checked(), mode, committing },
+          signal,
+        );
+        if (mode === 'overwrite') transfers.attempt?.sinkCleared(this.address);
+        return { status: changed ? 'copied' : 'unchanged' };
+      } catch (error) {
+        if (error === NOTHING_TO_DO) return { status: 'unchanged' };
+        if (!isKind(error, 'badData')) throw error;
+        // The server refused the rows, so none of them went in.
+        for (const { path } of inputs) if (!tries?.outcomeOf(path)) tries?.forget(path);
+        if (error.context.row !== undefined)
+          await reader.blame(inputs, wanted, columns, error.context.row, error.message);
+        throw error;
+      }
+    });
+  }
+}
+
+function nameIn(known: readonly TableColumn[], { name }: Column, table: string): string {
+  const names = known.map((column) => column.name);
+  const found = names.includes(name) ? name : names.find((candidate) => columnKey(candidate) === columnKey(name));
+  if (found !== undefined) return found;
+  const fix = `It has ${listed(names, 30)}. Choose or rename the columns to load with "columns".`;
+  throw new PipelineError('badData', `The table ${table} has no column "${name}".${didYouMean(name, names)} ${fix}`);
+}

@@ -1,0 +1,50 @@
+import type { Taken } from '../../state/run-record.js';
+import type { Selection } from '../../state/selections.js';
+
+// Whether a file may be removed. These functions do no I/O.
+
+export type DeleteDecision =
+  | { readonly action: 'delete' }
+  | { readonly action: 'spare'; readonly reason: string }
+  /** Delete only if `compare` finds that the sink has the same bytes. */
+  | { readonly action: 'verify'; readonly reason: string; compare(signal: AbortSignal): Promise<boolean> };
+
+export interface DeleteFacts {
+  /** A move has its own proof that the bytes are safe. `file` is a `delete` of one named file. */
+  readonly by: 'move' | 'folder' | 'file' | 'retention';
+  readonly force: boolean;
+  /** The step's folder is, contains or lies within one that an earlier copy reads. */
+  readonly nearCopy: boolean;
+  /** What the run did with this very version. */
+  readonly taken: Taken | undefined;
+  /** The earlier copies whose `from` matches the file. */
+  matching(): readonly Selection[];
+}
+
+const DELETE = { action: 'delete' } as const;
+
+export function decideDelete({ by, force, nearCopy, taken, matching }: DeleteFacts): DeleteDecision {
+  if (force) return DELETE;
+  if (by === 'move') {
+    return matching().some((selection) => awaits(selection, taken))
+      ? spare('An earlier merge or load has not taken the file as it is now. "force: true" would move it.')
+      : DELETE;
+  }
+  if (taken?.held === true) return DELETE;
+  if (taken?.held) {
+    const reason = "The sink's stored hash matches this file, but its bytes do not.";
+    return { action: 'verify', reason, compare: taken.held };
+  }
+  const guarded = (by === 'folder' && nearCopy) || matching().length > 0;
+  return guarded ? spare('This run has not copied the file as it is now. "force: true" would delete it.') : DELETE;
+}
+
+/** One that never started, as in a branch that was not taken, is content with any merge or load of the file. */
+function awaits({ combines, into, attempt }: Selection, taken: Taken | undefined): boolean {
+  if (!combines) return false;
+  return into === undefined || attempt?.superseded ? !taken?.into.length : !taken?.into.includes(into);
+}
+
+function spare(reason: string): DeleteDecision {
+  return { action: 'spare', reason };
+}

@@ -1,0 +1,100 @@
+import type { Place } from '../../core/effects.js';
+import { handlesFailure, type PlannedStep, type StepNode, sharedAncestors, waitsFor } from '../../core/step-tree.js';
+
+/** What the rest of the pipeline means for one step. */
+export interface StepRisks {
+  /** A later `delete`, other than retention, may remove its sources. */
+  readonly sourcesDeleted: boolean;
+  /** A later move may. */
+  readonly sourcesMoved: boolean;
+  /** It runs only after a failure, as a move to a folder of bad files does. */
+  readonly handlesFailure: boolean;
+  /** A retry runs SQL on its sink's database before it, which may remove what an earlier try loaded. */
+  readonly retriedAfterSql: boolean;
+}
+
+/** The address of a path on a connection, as the step's own pipeline names it. */
+export type Locate<Step extends PlannedStep> = (node: StepNode<Step>, connection: string, path: string) => string;
+
+/** Answers from the steps' declared effects alone, so every run of a pipeline gets the same answers. */
+export class Risks<Step extends PlannedStep = PlannedStep> {
+  readonly #nodes = new Map<object, StepNode<Step>[]>();
+  readonly #removers: StepNode<Step>[];
+  readonly #callers: StepNode<Step>[];
+  readonly #locate: Locate<Step>;
+  readonly #known = new Map<object, StepRisks>();
+  /** Some step may remove a file that a copy has yet to take. */
+  readonly guardsSources: boolean;
+
+  constructor(nodes: readonly StepNode<Step>[], locate: Locate<Step>) {
+    for (const node of nodes) this.#nodes.set(node.step, [...(this.#nodes.get(node.step) ?? []), node]);
+    this.#removers = nodes.filter(({ step }) => step.effects.removes);
+    this.#callers = nodes.filter(({ step }) => step.effects.calls?.database !== undefined);
+    this.#locate = locate;
+    const deletes = this.#removers.some(({ step }) => step.effects.removes?.by !== 'move');
+    const guarded = nodes.some(({ step: { effects } }) => (deletes ? effects.source : effects.combines));
+    this.guardsSources = guarded && this.#removers.length > 0;
+  }
+
+  of(step: object): StepRisks {
+    const risks = this.#known.get(step) ?? this.#assess(this.#nodes.get(step) ?? []);
+    this.#known.set(step, risks);
+    return risks;
+  }
+
+  /** The address of the literal start of the step's source. */
+  sourceStartsOf(step: object): string[] {
+    return (this.#nodes.get(step) ?? []).flatMap((node) => {
+      const { source } = node.step.effects;
+      return source ? this.#addressOf(node, source) : [];
+    });
+  }
+
+  /** Whether the text of some step names this folder as a place to write. */
+  writesInto(folder: string): boolean {
+    return [...this.#nodes.values()]
+      .flat()
+      .some((node) => node.step.effects.sinks?.some((sink) => this.#addressOf(node, sink).startsWith(folder)));
+  }
+
+  #assess(nodes: readonly StepNode<Step>[]): StepRisks {
+    const removedBy = (by: string): boolean =>
+      nodes.some((node) =>
+        this.#removers.some((other) => other.step.effects.removes?.by === by && this.#removesSources(other, node)),
+      );
+    return {
+      sourcesDeleted: removedBy('delete'),
+      sourcesMoved: removedBy('move'),
+      handlesFailure: nodes.every(handlesFailure),
+      retriedAfterSql: nodes.some((node) => this.#callers.some((caller) => this.#isRetriedAfter(node, caller))),
+    };
+  }
+
+  #removesSources(remover: StepNode<Step>, copy: StepNode<Step>): boolean {
+    const [source, removed] = [copy.step.effects.source, remover.step.effects.removes?.from];
+    if (!source || !removed || remover === copy) return false;
+    const [one, other] = [this.#addressOf(copy, source), this.#addressOf(remover, removed)];
+    if (!mayCover(source, one, removed, other) && !mayCover(removed, other, source, one)) return false;
+    return !waitsFor(copy, remover) || sharedAncestors(copy, remover).some(({ step }) => step.effects.repeats);
+  }
+
+  #isRetriedAfter(load: StepNode<Step>, caller: StepNode<Step>): boolean {
+    const table = load.step.effects.sinks?.find(({ is }) => is === 'table');
+    const database = caller.step.effects.calls?.database ?? '';
+    if (!table || this.#addressOf(load, table) !== this.#locate(caller, database, '')) return false;
+    const isUndo = handlesFailure(caller) || !waitsFor(caller, load);
+    return isUndo && sharedAncestors(load, caller).some(({ step }) => step.options.retry);
+  }
+
+  #addressOf(node: StepNode<Step>, { connection, start }: Place): string {
+    return this.#locate(node, connection, start);
+  }
+}
+
+/** Whether `inner` may lie in what `outer` selects. */
+function mayCover(outer: Place, outerAddress: string, inner: Place, innerAddress: string): boolean {
+  if (!innerAddress.startsWith(outerAddress)) return false;
+  const rest = innerAddress.slice(outerAddress.length);
+  if (outer.literal && outer.is === 'file') return rest === '';
+  return inner.literal && inner.is === 'file' ? (outer.matches?.(rest) ?? true) : true;
+}

@@ -1,0 +1,105 @@
+import type { LoadMode } from '../../databases/database.js';
+import type { Claim, Writer } from '../../state/run-record.js';
+import type { IfExists } from '../plan.js';
+
+// Whether a write may go ahead. These functions do no I/O, and every route asks them.
+
+export type Refuse = { readonly action: 'refuse'; readonly reason: string };
+export type WriteDecision = { readonly action: 'write' | 'keep' | 'skip' | 'compare' } | Refuse;
+
+export interface WriteFacts {
+  /** Unset when the step states none. */
+  readonly ifExists: IfExists | undefined;
+  /** `relabelled` is the same bytes under other headers, or behind a link. `rejects` is other content of that kind. */
+  readonly sink: 'absent' | 'uncompared' | 'same' | 'relabelled' | 'other' | 'rejects';
+  /** An earlier try of this step wrote, or began to write, this version of the source to this sink. */
+  readonly triedBefore: boolean;
+  /** The step is a move, or a later `delete` may remove its sources. */
+  readonly removesSources: boolean;
+  /** For a merge: whether every source of the sink is known to be among today's. */
+  readonly merge: { readonly proven: boolean } | undefined;
+}
+
+const WRITE = { action: 'write' } as const;
+
+/** The source of every claim on a rejects file, which many steps may add to. */
+export const REJECTED_ROWS = 'rejected rows';
+export const SHARED_SINK = 'Another source is aimed at the same sink. Give each source a sink path of its own.';
+
+export function decideWrite({ ifExists, sink, triedBefore, removesSources, merge }: WriteFacts): WriteDecision {
+  if (sink === 'absent') return WRITE;
+  if (triedBefore || ifExists === undefined || ifExists === 'update') {
+    if (sink === 'uncompared') return { action: 'compare' };
+    if (sink === 'same') return { action: 'keep' };
+  }
+  if (ifExists === 'fail') return refuse('The sink already exists, and "ifExists" is "fail".');
+  if (ifExists === 'skip') return { action: 'skip' };
+  if (ifExists === 'overwrite' || sink === 'relabelled') return WRITE;
+  if (sink === 'rejects')
+    return refuse('The sink holds rejected rows. Copy to another path, or set "ifExists: overwrite" to replace them.');
+  if (merge && !merge.proven) {
+    return refuse(
+      "The sink exists, and nothing proves that all of its sources are among today's, so their rows could be lost. " +
+        'Merge into another file, such as a dated one, or set "ifExists: overwrite" to replace it.',
+    );
+  }
+  if (!merge && removesSources && ifExists === undefined) {
+    return refuse(
+      'The sink exists with other content, and this pipeline removes its sources, so that may be the only copy. ' +
+        'Put a date in the sink\'s path, or set "ifExists: update" to replace it.',
+    );
+  }
+  return WRITE;
+}
+
+export interface ClaimFacts {
+  /** What the run has already aimed at this sink. */
+  readonly holder: Claim | undefined;
+  readonly source: string;
+  readonly writer: Writer;
+  readonly overwrites: boolean;
+  /** The source is a whole selection or a query, which may differ from try to try. */
+  readonly combines: boolean;
+}
+
+/** One source for each sink, in the whole run. */
+export function decideClaim({ holder, source, writer, overwrites, combines }: ClaimFacts): typeof WRITE | Refuse {
+  if (!holder || holder.source === source) return WRITE;
+  if (holder.source === REJECTED_ROWS || source === REJECTED_ROWS)
+    return refuse('One file is both a sink and a rejects file. Give "rejects" a path of its own.');
+  const isRetry = holder.writer.step === writer.step && (holder.writer.attempt?.superseded ?? false);
+  if (isRetry && (combines || holder.vacant)) return WRITE;
+  if (isRetry || holder.writer.scope === writer.scope) return refuse(SHARED_SINK);
+  if (holder.vacant || overwrites) return WRITE;
+  return refuse(
+    'An earlier step put another source in this sink. Give each a path of its own, or set "ifExists: overwrite" on this step.',
+  );
+}
+
+export interface LoadFacts {
+  readonly mode: LoadMode;
+  /** The table has a key whose columns are all loaded. */
+  readonly keyed: boolean;
+  /** Unset until the sources have been read. */
+  readonly rows: number | undefined;
+  readonly tableIsEmpty: boolean;
+  readonly minRows: number | undefined;
+}
+
+export function decideLoad({ mode, keyed, rows, tableIsEmpty, minRows }: LoadFacts): WriteDecision {
+  if (!keyed && mode !== 'append' && mode !== 'overwrite') {
+    return refuse(
+      'The table has no key among the loaded columns, so a repeated row cannot be told from a new one. ' +
+        'Set "ifExists: append" or "ifExists: overwrite", or load the columns of a primary key.',
+    );
+  }
+  if (mode !== 'overwrite' || rows !== 0 || minRows === 0) return WRITE;
+  if (tableIsEmpty) return { action: 'keep' };
+  return refuse(
+    'The sources have no rows, so this would empty the table. Set "expect: { minRows: 0 }" if that is fine.',
+  );
+}
+
+function refuse(reason: string): Refuse {
+  return { action: 'refuse', reason };
+}

@@ -1,0 +1,34 @@
+import { PipelineError, toPipelineError } from '../../core/error.js';
+import { pool } from '../../core/pool.js';
+import type { FileEntry } from '../../stores/store.js';
+import type { Transfers } from '../transfers.js';
+import { checkFileName, type FileLocation, isInTimeWindow } from './location.js';
+import { missingFile, nothingSelected, selectInNameOrder } from './select.js';
+
+/** Every selected file as it is now, in name order. A missing file, or none at all, is an error. */
+export async function findFiles(from: FileLocation, { width }: Transfers, signal: AbortSignal): Promise<FileEntry[]> {
+  const selected = await selectInNameOrder(from, signal);
+  const found: FileEntry[] = [];
+  await pool([[...selected.entries()]], width, ([index, { path, entry }]) =>
+    withPathInErrors(path, async () => {
+      checkFileName(from.store, path);
+      const file = entry ?? (await from.store.stat(path, signal));
+      if (!file) throw await missingFile(from, path, signal);
+      found[index] = file;
+    }),
+  );
+  const files = found.filter((file) => isInTimeWindow(from, file));
+  if (files.length === 0) throw nothingSelected(from);
+  return files;
+}
+
+/** For a step that has no row to name the file by. */
+export async function withPathInErrors<T>(path: string, work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (thrown) {
+    const error = toPipelineError(thrown);
+    if (error.fatal || error.kind === 'cancelled' || error.message.startsWith(path)) throw error;
+    throw new PipelineError(error.kind, `${path}: ${error.message}`, error.context);
+  }
+}

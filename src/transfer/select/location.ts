@@ -1,0 +1,69 @@
+import { PipelineError } from '../../core/error.js';
+import type { Database, Query } from '../../databases/database.js';
+import type { CsvSettings } from '../../rows/csv/settings.js';
+import type { FormatName } from '../../rows/formats.js';
+import type { FileEntry, Store } from '../../stores/store.js';
+import type { Share } from './shard.js';
+import type { Wildcard } from './wildcard.js';
+
+/** A location with its dataset applied and its expressions evaluated. */
+export interface FileLocation {
+  readonly store: Store;
+  /** Ends in `/` exactly when it is a folder. */
+  readonly path: string;
+  /** The folder that the pipeline's own text names, before any value is put in. */
+  readonly writtenFolder: string;
+  readonly wildcard?: Wildcard | undefined;
+  readonly files?: readonly string[] | undefined;
+  /** Narrows the selection to one shard's names. */
+  readonly share?: Share;
+  readonly modifiedFrom?: number | undefined;
+  readonly modifiedBefore?: number | undefined;
+  readonly format?: FormatName | 'binary' | undefined;
+  readonly compression?: 'none' | 'gzip' | undefined;
+  readonly csv?: CsvSettings | undefined;
+}
+
+/** A table or a query, with its dataset applied and its expressions evaluated. */
+export interface TableLocation {
+  readonly database: Database;
+  readonly query: Query;
+  /** What a report calls it. */
+  readonly label: string;
+}
+
+export function isTable(location: FileLocation | TableLocation): location is TableLocation {
+  return 'database' in location;
+}
+
+/** The address of a file or a table on the location's connection. */
+export function addressOf(location: FileLocation | TableLocation, name: string): string {
+  return (isTable(location) ? location.database : location.store).address(name);
+}
+
+export function isFolder({ path }: FileLocation): boolean {
+  return path.endsWith('/');
+}
+
+/** A store rounds its times down, so a file that lands just after a bound would otherwise seem to be before it. */
+export function isInTimeWindow(
+  { store, modifiedFrom, modifiedBefore }: FileLocation,
+  { modified }: FileEntry,
+): boolean {
+  const rounded = (bound: number): number => Math.floor(bound / store.timePrecision) * store.timePrecision;
+  return modified >= rounded(modifiedFrom ?? -Infinity) && modified < rounded(modifiedBefore ?? Infinity);
+}
+
+/** A blank or dotted segment could widen a path to a whole folder, or lead out of it. */
+export function segmentProblem(filePath: string): string | undefined {
+  const segment =
+    /(?:^|\/)(\s*|\.\.?)(?:\/|$)/.exec(filePath)?.[1] ?? /(?:^|[/\\])(\.\.)(?:[/\\]|$)/.exec(filePath)?.[1];
+  if (segment === undefined) return undefined;
+  return segment.trim() === '' ? 'has an empty segment' : `has a "${segment}" segment`;
+}
+
+export function checkFileName(store: Store, path: string): void {
+  const segment = segmentProblem(path);
+  const problem = segment ? `The path ${segment}.` : store.nameProblem(path);
+  if (problem) throw new PipelineError('refused', problem);
+}

@@ -1,0 +1,96 @@
+import { PipelineError } from '../../core/error.js';
+import { fileNotFound } from '../../stores/errors.js';
+import { baseNameOf } from '../../stores/paths.js';
+import type { FileEntry } from '../../stores/store.js';
+import { type FileLocation, isFolder, isInTimeWindow } from './location.js';
+
+/** Enough to keep every request slot busy until the second page is there. */
+const FIRST_PAGE = 600;
+
+export interface Selected {
+  readonly path: string;
+  /** The path below the location's folder, or a single file's base name. */
+  readonly name: string;
+  /** Only for a file that a listing found. A named one has not been looked for yet. */
+  readonly entry?: FileEntry;
+}
+
+export type Selection = AsyncIterable<readonly Selected[]> | Iterable<readonly Selected[]>;
+
+/** The files that a location names outright, or nothing if it takes a listing to know them. */
+export function namedFiles(location: FileLocation): Selected[] | undefined {
+  const { path, files, share } = location;
+  const named = isFolder(location)
+    ? files && [...new Set(files)].map((name) => ({ path: path + name, name }))
+    : [{ path, name: baseNameOf(path) }];
+  return share ? named?.filter(({ name }) => share.takes(name)) : named;
+}
+
+/** In pages, so that work can start on the first while the rest is listed. */
+export function selectFiles(location: FileLocation, signal: AbortSignal): Selection {
+  const named = namedFiles(location);
+  return named ? [named] : listMatches(location, signal);
+}
+
+export async function selectInNameOrder(location: FileLocation, signal: AbortSignal): Promise<Selected[]> {
+  const pages: (readonly Selected[])[] = [];
+  for await (const page of selectFiles(location, signal)) pages.push(page);
+  return pages.flat().sort((a, b) => (a.path < b.path ? -1 : 1));
+}
+
+export function isRecursive({ wildcard }: FileLocation): boolean {
+  return wildcard?.recursive ?? true;
+}
+
+/** Whether a listing of the folder would select this file, whose path below the folder is `name`. */
+export function selects(location: FileLocation, name: string, file: FileEntry): boolean {
+  return (
+    (location.wildcard?.matches(name) ?? true) &&
+    isInTimeWindow(location, file) &&
+    (location.share?.takes(name) ?? true)
+  );
+}
+
+async function* listMatches(location: FileLocation, signal: AbortSignal): AsyncGenerator<Selected[]> {
+  const { store, path, wildcard } = location;
+  const options = {
+    recursive: isRecursive(location),
+    prefix: wildcard?.prefix,
+    firstPage: FIRST_PAGE,
+    readAhead: true,
+    signal,
+  };
+  for await (const page of store.list(path, options)) {
+    const found = page.files.map((entry) => ({ path: entry.path, name: entry.path.slice(path.length), entry }));
+    yield found.filter(({ name, entry }) => selects(location, name, entry));
+  }
+}
+
+export function nothingSelected(
+  { store, path, wildcard, files, modifiedFrom, modifiedBefore }: FileLocation,
+  advice = '',
+): PipelineError {
+  const when = (modifiedFrom ?? modifiedBefore) === undefined ? '' : ' in the modified-time window';
+  const what = wildcard
+    ? `No file in ${path} matches "${wildcard.text}"${when}.`
+    : `No file was found in ${path}${when}.`;
+  const literal =
+    wildcard && /\{.*\}|\[.*\]/.test(wildcard.text) && 'Only "*", "?" and "**" are special in a wildcard.';
+  const hint = store.whyEmpty?.() ?? (literal || advice);
+  return new PipelineError('notFound', `${files ? `The list of files in ${path} is empty.` : what} ${hint}`.trim());
+}
+
+/** Says that a named file is not there, with the likely reason where there is one, or else the caller's `guess`. */
+export async function missingFile(
+  location: FileLocation,
+  path: string,
+  signal: AbortSignal,
+  guess?: string,
+): Promise<PipelineError> {
+  const isReallyFolder = await location.store.hasFolder(`${path}/`, signal).catch(() => false);
+  if (isReallyFolder) return new PipelineError('refused', `This is a folder, not a file. Write it as "${path}/".`);
+  const hint = path.includes('*')
+    ? 'A "*" in a path or a file name is not a pattern: use "wildcard".'
+    : (location.store.whyEmpty?.() ?? guess);
+  return new PipelineError('notFound', hint ? `${fileNotFound().message} ${hint}` : fileNotFound().message);
+}

@@ -1,0 +1,65 @@
+const ANY_FOLDERS = '**/';
+const ANYTHING = '**';
+
+/** `*` and `?` stay within one level, `**` crosses levels, and nothing else is special. */
+export class Wildcard {
+  readonly text: string;
+  /** Whether it can match below the folder's own files. */
+  readonly recursive: boolean;
+  /** What every match starts with. */
+  readonly prefix: string;
+  readonly caseSensitive: boolean;
+  /** The plain text before the first special character, and after the last. */
+  readonly #ends: readonly [string, string];
+  readonly #tokens: readonly string[];
+
+  constructor(text: string, caseSensitive: boolean) {
+    this.text = text;
+    this.recursive = text.includes('/') || text.includes(ANYTHING);
+    this.prefix = (caseSensitive ? /^[^*?]*/ : /^[\d\-_./]*/).exec(text)?.[0] ?? '';
+    this.caseSensitive = caseSensitive;
+    const plain = this.#fold(text).split(/\*{2,}\/|[*?]/);
+    this.#ends = [plain[0] ?? '', plain.at(-1) ?? ''];
+    this.#tokens =
+      this.#fold(text)
+        .match(/(?<=^|\/)\*{2,}\/|\*+|./gsu)
+        ?.map((token) => token.replace(/\*{3,}/, ANYTHING)) ?? [];
+  }
+
+  /** Follows every reading of the pattern at once, because a regular expression can take minutes on `*a*a*a*a*b`. */
+  matches(name: string): boolean {
+    const folded = this.#fold(name);
+    if (!folded.startsWith(this.#ends[0]) || !folded.endsWith(this.#ends[1])) return false;
+    const characters = [...folded];
+    // reached[i] says that the tokens so far can match the first i characters.
+    const reached = new Uint8Array(characters.length + 1);
+    reached[0] = 1;
+    for (const token of this.#tokens) {
+      if (token.startsWith('*')) spread(reached, characters, token);
+      else advance(reached, characters, token);
+    }
+    return reached[characters.length] === 1;
+  }
+
+  /** The lower case of a sigma depends on where it stands in a word. */
+  #fold(text: string): string {
+    return this.caseSensitive ? text : text.toLowerCase().replaceAll('ς', 'σ');
+  }
+}
+
+function advance(reached: Uint8Array, characters: readonly string[], token: string): void {
+  for (let i = characters.length; i > 0; i--) {
+    const fits = token === '?' ? characters[i - 1] !== '/' : characters[i - 1] === token;
+    reached[i] = fits && reached[i - 1] ? 1 : 0;
+  }
+  reached[0] = 0;
+}
+
+function spread(reached: Uint8Array, characters: readonly string[], token: string): void {
+  let open = false;
+  for (let i = 0; i < characters.length; i++) {
+    const slash = characters[i] === '/';
+    open = (open || reached[i] === 1) && !(slash && token === '*');
+    if (open && (slash || token !== ANY_FOLDERS)) reached[i + 1] = 1;
+  }
+}

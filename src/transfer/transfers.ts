@@ -1,0 +1,35 @@
+import { Budget } from '../core/budget.js';
+import { RunRecord } from '../state/run-record.js';
+import type { Try } from '../state/tries.js';
+import type { Risks } from './safety/risks.js';
+import { ListingCache } from './select/listing-cache.js';
+
+const BYTES_IN_MEMORY = 96 * 2 ** 20;
+
+/** What the transfers of one run share. */
+export interface Transfers {
+  /** How many files one step works on at a time. */
+  readonly width: number;
+  /** Bytes on their way through this process. */
+  readonly memory: Budget;
+  readonly listings: ListingCache;
+  readonly record: RunRecord;
+  readonly risks: Pick<Risks, 'of' | 'guardsSources' | 'sourceStartsOf' | 'writesInto'>;
+  /** The connection failures that an entry has already reported. */
+  readonly reportedFailures: Set<string>;
+  /** Stands for the outermost loop around the step. */
+  readonly loop?: object;
+  /** Set within a step that has `retry`. */
+  readonly attempt?: Try;
+}
+
+export function startTransfers(width: number, risks: Transfers['risks']): Transfers {
+  return {
+    width,
+    memory: new Budget(BYTES_IN_MEMORY),
+    listings: new ListingCache(),
+    record: new RunRecord(risks.guardsSources),
+    risks,
+    reportedFailures: new Set(),
+  };
+}
