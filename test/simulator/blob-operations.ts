@@ -2,7 +2,7 @@ import type { Conditions } from './conditions.js';
 import { type Blob, type Contents, containerAt } from './container.js';
 import { readCopySource } from './copy-source.js';
 import { MiB, md5, type Parts, sizeOf, slice } from './parts.js';
-import { checkPreconditions } from './preconditions.js';
+import { checkPreconditions, matches } from './preconditions.js';
 import { type Call, type Fields, parseRange, Refusal, type Reply } from './protocol.js';
 
 const PROPERTIES = ['content-type', 'content-encoding', 'content-language', 'content-disposition', 'cache-control'];
@@ -36,6 +36,7 @@ export const BLOB_OPERATIONS = {
     stage(call, (await readCopySource(call, conditions)).parts),
 
   PutBlockList(call: Call): Reply {
+    refuseIfMadeByDfs(call);
     const { staged, blobs } = containerAt(call.key);
     const blocks = new Map<string, Parts>();
     const listed = [...String(Buffer.concat(call.body)).matchAll(/<(?:Latest|Uncommitted|Committed)>([^<]*)</g)];
@@ -47,12 +48,17 @@ export const BLOB_OPERATIONS = {
     });
     return {
       status: 201,
-      headers: stamp(commit(call, { parts, blocks, hash: call.headers['x-ms-blob-content-md5'] })),
+      headers: stamp(commit(call, { parts, blocks, hash: call.headers['x-ms-blob-content-md5'], hashUnchecked: true })),
     };
   },
 
   async PutBlobFromUrl(call: Call, conditions: Conditions): Promise<Reply> {
-    const { parts, size, hash = md5(parts), properties } = await readCopySource(call, conditions);
+    if (conditions.config.dfsRefusesCopies) refuseIfMadeByDfs(call);
+    const { parts, size, properties, ...source } = await readCopySource(call, conditions);
+    const hash = (!source.hashUnchecked && source.hash) || md5(parts);
+    const version = call.headers['if-match'];
+    if (version && !matches(version, containerAt(call.key).blobs.get(call.name)))
+      throw new Refusal(412, 'TargetConditionNotMet');
     if (size > 5000 * MiB) throw new Refusal(409, 'CannotVerifyCopySource');
     const inherited = call.headers['x-ms-copy-source-blob-properties'] === 'false' ? {} : properties;
     return created(commit(call, { parts, hash, properties: { ...inherited, ...propertiesIn(call) } }));
@@ -73,7 +79,11 @@ export const BLOB_OPERATIONS = {
   }),
 
   SetProperties(call: Call): Reply {
-    const changes = { properties: propertiesIn(call), hash: call.headers['x-ms-blob-content-md5'] };
+    const changes = {
+      properties: propertiesIn(call),
+      hash: call.headers['x-ms-blob-content-md5'],
+      hashUnchecked: true,
+    };
     return { status: 200, headers: stamp(commit(call, { ...existing(call), ...changes })) };
   },
 };
@@ -103,7 +113,13 @@ function read(blob: Blob, range?: string): Reply {
   return { status: range ? 206 : 200, headers, body: slice(blob.parts, start, end) };
 }
 
-function stage({ key, name, query }: Call, parts: Parts): Reply {
+function refuseIfMadeByDfs({ key, name }: Call): void {
+  if (containerAt(key).blobs.get(name)?.madeByDfs) throw new Refusal(409, 'BlobOperationNotSupported');
+}
+
+function stage(call: Call, parts: Parts): Reply {
+  const { key, name, query } = call;
+  refuseIfMadeByDfs(call);
   if (sizeOf(parts) === 0) throw new Refusal(400, 'InvalidHeaderValue');
   const { staged } = containerAt(key);
   const blocks = staged.get(name) ?? new Map<string, Parts>();
@@ -120,7 +136,8 @@ function commit(call: Call, contents: Contents): Blob {
   return container.put(call.name, { properties: propertiesIn(call), metadata: call.metadata, ...contents });
 }
 
-function copy(call: Call, source: Blob): Reply {
+function copy(call: Call, original: Blob): Reply {
+  const source = { ...original, madeByDfs: false };
   const blob = commit(call, Object.keys(call.metadata).length > 0 ? { ...source, metadata: call.metadata } : source);
   const hash = call.headers['x-ms-source-content-md5'];
   const outcome = { 'x-ms-copy-id': blob.etag, 'x-ms-copy-status': 'success' };

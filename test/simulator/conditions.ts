@@ -36,6 +36,8 @@ const DEFAULTS = {
   sourceFirewall: false,
   /** Server-side copies are answered 400 Md5Mismatch. */
   corruptCopies: false,
+  /** Put Blob From URL is refused, as blocks are, on a blob that the Data Lake API made. */
+  dfsRefusesCopies: false,
   seed: 1,
 };
 

@@ -4,6 +4,9 @@ import { type Fields, Refusal } from './protocol.js';
 export interface Contents {
   readonly parts: Parts;
   readonly hash?: string | undefined;
+  /** The hash was stated by a writer, and may not be that of the bytes. */
+  readonly hashUnchecked?: boolean | undefined;
+  readonly madeByDfs?: boolean | undefined;
   readonly properties?: Fields | undefined;
   readonly metadata?: Fields | undefined;
   readonly blocks?: ReadonlyMap<string, Parts> | undefined;
@@ -30,11 +33,14 @@ export class Container {
     return this.#sorted;
   }
 
-  put(name: string, { parts, hash, blocks, properties = {}, metadata = {} }: Contents, modified = new Date()): Blob {
+  put(name: string, contents: Contents, modified = new Date()): Blob {
+    const { parts, hash, hashUnchecked, madeByDfs, blocks, properties = {}, metadata = {} } = contents;
     const etag = `0x8D${(++versions).toString(16).toUpperCase().padStart(12, '0')}`;
     const blob = {
       parts,
       hash,
+      hashUnchecked,
+      madeByDfs,
       blocks,
       properties,
       metadata,

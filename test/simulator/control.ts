@@ -13,6 +13,10 @@ export interface SeedBlob {
   readonly metadata?: Fields;
   readonly modified?: string | number;
   readonly noMd5?: boolean;
+  /** Stored in place of the true hash, in base64. */
+  readonly storedMd5?: string;
+  /** Written through the Data Lake API, so it takes no blocks until it is replaced. */
+  readonly madeByDfs?: boolean;
 }
 
 export interface DumpedBlob {
@@ -46,11 +50,27 @@ export const control = {
   seed(container: string, blobs: readonly SeedBlob[] = []): void {
     const target = containers.get(container) ?? new Container();
     containers.set(container, target);
-    for (const { name, text = '', base64, size, properties, metadata, modified, noMd5 } of blobs) {
+    for (const {
+      name,
+      text = '',
+      base64,
+      size,
+      properties,
+      metadata,
+      modified,
+      noMd5,
+      storedMd5,
+      madeByDfs,
+    } of blobs) {
       const given = base64 === undefined ? Buffer.from(text) : Buffer.from(base64, 'base64');
       const parts = inPieces(size === undefined ? given : Buffer.alloc(size, `${name},1,299.00\n`));
-      const hash = noMd5 ? undefined : md5(parts);
-      target.put(name, { parts, hash, properties, metadata }, new Date(modified ?? Date.now()));
+      const hash = noMd5 ? undefined : (storedMd5 ?? md5(parts));
+      const hashUnchecked = storedMd5 !== undefined;
+      target.put(
+        name,
+        { parts, hash, hashUnchecked, madeByDfs, properties, metadata },
+        new Date(modified ?? Date.now()),
+      );
     }
   },
 

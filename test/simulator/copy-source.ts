@@ -19,7 +19,7 @@ export async function readCopySource(call: Call, conditions: Conditions, sameAcc
   const { 'x-ms-source-if-match': version, 'x-ms-source-range': range, 'x-ms-source-content-md5': hash } = headers;
   if (version && !matches(version, blob)) throw new Refusal(412, 'SourceConditionNotMet');
   const parts = range ? slice(blob.parts, ...parseRange(range, blob.size)) : blob.parts;
-  const mismatch = hash && hash !== ((!range && blob.hash) || md5(parts));
+  const mismatch = hash && hash !== ((!range && !blob.hashUnchecked && blob.hash) || md5(parts));
   if (mismatch || conditions.config.corruptCopies) throw new Refusal(400, 'Md5Mismatch');
   await conditions.copyInside(sizeOf(parts));
   return { ...blob, parts };
