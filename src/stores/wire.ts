@@ -1,5 +1,6 @@
-import http, { type IncomingMessage } from 'node:http';
+import http, { type ClientRequest, type IncomingMessage } from 'node:http';
 import https from 'node:https';
+import { Readable } from 'node:stream';
 import { onAbort } from '../core/abort.js';
 import { PipelineError } from '../core/error.js';
 import type { Attempt } from '../core/requests.js';
@@ -22,6 +23,12 @@ let loadingProxies: Promise<Proxies> | undefined;
 /** Takes a reply's body piece by piece. What it throws ends the exchange. */
 export type Receiver = (chunk: Buffer) => void;
 
+/** A body too large to hold in memory. Each try reads it from the start. */
+export interface LongBody {
+  readonly size: number;
+  chunks(): Iterable<Uint8Array>;
+}
+
 export interface WireRequest {
   readonly method: string;
   /** Only the protocol, host and port count. */
@@ -29,7 +36,9 @@ export interface WireRequest {
   /** The path and the query, sent as they are. */
   readonly target: string;
   readonly headers: Readonly<Record<string, string>>;
-  readonly body?: Uint8Array | undefined;
+  readonly body?: Uint8Array | LongBody | undefined;
+  /** Added to the wait for the reply once the request is sent, when the server has much to do first. */
+  readonly workMs?: number | undefined;
   readonly signal: AbortSignal;
   /** Only the signal limits the wait. */
   readonly patient?: boolean;
@@ -61,7 +70,7 @@ function loadProxies(): Promise<Proxies> {
 }
 
 function send(request: WireRequest, { firstContact }: Attempt, proxies?: Proxies): Promise<Reply> {
-  const { method, origin, signal } = request;
+  const { method, origin, body, workMs, signal } = request;
   const secure = origin.protocol === 'https:';
   const patience = firstContact ? FIRST_CONTACT_MS : method === 'PUT' ? WRITE_REPLY_MS : READ_REPLY_MS;
   return new Promise((resolve, reject) => {
@@ -101,14 +110,32 @@ function send(request: WireRequest, { firstContact }: Attempt, proxies?: Proxies
       const finish = (): void => {
         stopListening();
         resolve({ status: message.statusCode ?? 0, message, body: joined(chunks) });
+        // A server may refuse a request before it has read the body, and the rest is then of no use.
+        if (isLong(body) && !outgoing.writableEnded) outgoing.destroy();
       };
       message.on('error', broke);
       message.on('end', finish);
       if (request.receive) handOver(message, request.receive(message), finish, fail);
       else message.on('data', (chunk: Buffer) => chunks.push(chunk));
     });
-    outgoing.end(request.body);
+    if (workMs) outgoing.on('finish', () => outgoing.setTimeout(patience + workMs));
+    if (isLong(body)) pour(body, outgoing, fail);
+    else outgoing.end(body);
   });
+}
+
+export function sizeOfBody(body: WireRequest['body']): number {
+  return isLong(body) ? body.size : (body?.length ?? 0);
+}
+
+function isLong(body: WireRequest['body']): body is LongBody {
+  return body !== undefined && 'chunks' in body;
+}
+
+function pour(body: LongBody, outgoing: ClientRequest, fail: (error: unknown) => void): void {
+  const source = Readable.from(body.chunks(), { objectMode: false });
+  outgoing.on('close', () => source.destroy());
+  source.on('error', fail).pipe(outgoing);
 }
 
 /** How the retry layer should treat a reply with this status, or nothing if asking again will not help. */

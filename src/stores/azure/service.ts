@@ -1,5 +1,5 @@
 import type { StoreContext } from '../store.js';
-import { exchange, type Reply } from '../wire.js';
+import { exchange, type LongBody, type Reply, sizeOfBody } from '../wire.js';
 import { isLoopback } from './account.js';
 import { API_VERSION, type Credential } from './credential.js';
 import { failureOf } from './failure.js';
@@ -13,7 +13,9 @@ export interface Call {
   readonly headers?: Readonly<Record<string, string>>;
   /** Headers that may expire between tries. */
   readonly freshHeaders?: () => Promise<Record<string, string>>;
-  readonly body?: Uint8Array;
+  readonly body?: Uint8Array | LongBody;
+  /** How much longer than usual the reply may take. */
+  readonly workMs?: number;
   readonly signal: AbortSignal;
 }
 
@@ -38,7 +40,7 @@ export class BlobService {
     return this.#origin + this.#encode(path);
   }
 
-  send({ method, path, query, headers: fixedHeaders, freshHeaders, body, signal }: Call): Promise<Reply> {
+  send({ method, path, query, headers: fixedHeaders, freshHeaders, body, workMs, signal }: Call): Promise<Reply> {
     const { credential } = this;
     const { connection, requests } = this.#context;
     const fullQuery = query && credential.sas ? `${query}&${credential.sas}` : (query ?? credential.sas);
@@ -46,9 +48,9 @@ export class BlobService {
     return requests.send(this.#origin, signal, async (attempt) => {
       const headers: Record<string, string> = { 'x-ms-version': API_VERSION, ...fixedHeaders };
       if (freshHeaders) Object.assign(headers, await freshHeaders());
-      if (method === 'PUT') headers['content-length'] = String(body?.length ?? 0);
+      if (method === 'PUT') headers['content-length'] = String(sizeOfBody(body));
       await credential.sign(method, this.#origin + target, headers, signal);
-      const reply = await exchange({ method, origin: this.endpoint, target, headers, body, signal }, attempt);
+      const reply = await exchange({ method, origin: this.endpoint, target, headers, body, workMs, signal }, attempt);
       if (reply.status < 300 || reply.status === 404) this.#accepted = true;
       if (reply.status < 300) return reply;
       const { advice, sas } = credential;
