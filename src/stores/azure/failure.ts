@@ -1,11 +1,18 @@
-import { type ErrorKind, PipelineError } from '../../core/error.js';
+import { type ErrorContext, type ErrorKind, PipelineError } from '../../core/error.js';
 import { fileChanged, fileNotFound } from '../errors.js';
 import { type Reply, transientFailure } from '../wire.js';
 
 export const SOURCE_UNREADABLE = 'CannotVerifyCopySource';
 export const NOT_IMPLEMENTED = 'APINotImplemented';
+const WRITTEN_BY_DATA_LAKE = 'BlobOperationNotSupported';
 
-const CONFLICTS = new Set(['ConditionNotMet', 'SourceConditionNotMet', 'BlobAlreadyExists', 'InvalidBlockList']);
+const CONFLICTS = new Set([
+  'ConditionNotMet',
+  'SourceConditionNotMet',
+  'TargetConditionNotMet',
+  'BlobAlreadyExists',
+  'InvalidBlockList',
+]);
 const REJECTED_CREDENTIAL = new Set([
   'AuthenticationFailed',
   'KeyBasedAuthenticationNotPermitted',
@@ -28,6 +35,20 @@ interface Circumstances {
   readonly accepted: boolean;
   /** Whether this asked an emulator, under a SAS, to fetch a copy's source. */
   readonly emulatedSasCopy: boolean;
+}
+
+/** Whether the sink was written through the Data Lake API, and so does not take this request. */
+export function isDataLakeRefusal(error: unknown): boolean {
+  return error instanceof PipelineError && error.context.code === WRITTEN_BY_DATA_LAKE;
+}
+
+/** Azure does not check a stored hash, and keeps it when a tool changes the bytes. */
+export function wrongStoredMd5(context: ErrorContext = {}): PipelineError {
+  const message =
+    "The blob's bytes do not match its stored MD5 hash. The hash may be stale, if a tool changed the blob and kept it. " +
+    'If the bytes are right, clear it: az storage blob update --account-name ACCOUNT --container-name CONTAINER ' +
+    '--name BLOB --clear-content-settings true --content-type TYPE (state any other content header again too).';
+  return new PipelineError('corrupt', message, context);
 }
 
 /** Turns Azure's refusal into the one error type. */

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { isKind, PipelineError } from '../../core/error.js';
 import type { FileEntry } from '../store.js';
 import { BLOCK_SIZE } from './blocks.js';
+import { wrongStoredMd5 } from './failure.js';
 import { entryOf, metadataOf, quoted } from './properties.js';
 import type { BlobService } from './service.js';
 
@@ -52,9 +53,7 @@ export async function* readBlob(
     const bytes = await (coming.shift() as Promise<Buffer>);
     hash?.update(bytes);
     // Checked before the last bytes are handed on, so that no consumer can finish on a bad file.
-    if (requested >= file.size && coming.length === 0 && hash?.digest('base64') !== file.md5) {
-      throw new PipelineError('corrupt', "The bytes that were read do not match the blob's stored MD5 hash.");
-    }
+    if (requested >= file.size && coming.length === 0 && hash?.digest('base64') !== file.md5) throw wrongStoredMd5();
     yield bytes;
   }
 }

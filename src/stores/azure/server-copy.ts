@@ -1,13 +1,14 @@
-import { PipelineError } from '../../core/error.js';
+import { isKind, PipelineError } from '../../core/error.js';
 import { pool } from '../../core/pool.js';
 import { fileChanged, fileNotFound } from '../errors.js';
 import type { FileEntry, WriteOptions } from '../store.js';
 import { isLoopback } from './account.js';
 import { blockSizeFor } from './blocks.js';
-import { NOT_IMPLEMENTED, SOURCE_UNREADABLE } from './failure.js';
+import { isDataLakeRefusal, NOT_IMPLEMENTED, SOURCE_UNREADABLE, wrongStoredMd5 } from './failure.js';
 import { quoted } from './properties.js';
 import { statBlob } from './reader.js';
 import { type BlobService, containerOf } from './service.js';
+import { checkFitsOneRequest, workMsFor } from './whole-blob.js';
 import type { BlobWriter } from './writer.js';
 
 const COPY_BLOCK_SIZE = 8 * 2 ** 20;
@@ -46,9 +47,9 @@ export class ServerCopier {
       return authorization ? { ...headers, 'x-ms-copy-source-authorization': authorization } : headers;
     };
     try {
-      if (await this.#copyWhole(sourceHeaders, file, path, options)) return true;
-      return await this.#copyBlocks(sourceHeaders, file, path, options);
+      return await this.#copyBySize(sourceHeaders, file, path, options);
     } catch (error) {
+      if (isKind(error, 'corrupt') && file.md5) throw wrongStoredMd5(error.context);
       if (!(error instanceof PipelineError) || error.context.code !== SOURCE_UNREADABLE) throw error;
       // Azure also answers 404 when it may not read the source, so only the source can say that it is missing.
       const current = await statBlob(source, file.path, options.signal);
@@ -65,16 +66,55 @@ export class ServerCopier {
     return isLoopback(source) || isLoopback(sink) ? source.origin === sink.origin : true;
   }
 
+  async #copyBySize(
+    freshHeaders: SourceHeaders,
+    file: FileEntry,
+    path: string,
+    options: WriteOptions,
+  ): Promise<boolean> {
+    const small = file.size <= COPY_BLOCK_SIZE;
+    try {
+      if (small && (await this.#copyWhole(freshHeaders, file, path, options))) return true;
+      return await this.#copyBlocks(freshHeaders, file, path, options);
+    } catch (error) {
+      if (!isDataLakeRefusal(error)) throw error;
+      // Only a blob that exists can refuse.
+      if (options.replaces === undefined) throw fileChanged();
+      return !small && this.#copyOverDataLakeFile(freshHeaders, file, path, options);
+    }
+  }
+
+  /** Azure documents only Put Blob for such a sink, so whatever it objects to here, streaming may still work. */
+  async #copyOverDataLakeFile(
+    freshHeaders: SourceHeaders,
+    file: FileEntry,
+    path: string,
+    options: WriteOptions,
+  ): Promise<boolean> {
+    checkFitsOneRequest(file.size);
+    try {
+      return await this.#copyWhole(freshHeaders, file, path, options);
+    } catch (error) {
+      options.signal.throwIfAborted();
+      if (isKind(error, 'failed') || isKind(error, 'forbidden') || isKind(error, 'timeout')) return false;
+      throw error;
+    }
+  }
+
   async #copyWhole(
     freshHeaders: SourceHeaders,
     file: FileEntry,
     path: string,
     options: WriteOptions,
   ): Promise<boolean> {
-    if (!this.#copiesWholeBlobs || file.size > COPY_BLOCK_SIZE) return false;
+    if (!this.#copiesWholeBlobs) return false;
     const headers: Record<string, string> = { 'x-ms-blob-type': 'BlockBlob' };
     if (file.md5) headers['x-ms-source-content-md5'] = file.md5;
-    const done = await implemented(this.#writer.commit(path, { headers, freshHeaders }, file.md5, options));
+    const large = file.size > COPY_BLOCK_SIZE;
+    // As a commit of blocks would, so that the hash is kept whether or not Azure stores one of its own.
+    if (large && file.md5) headers['x-ms-blob-content-md5'] = file.md5;
+    const workMs = large ? workMsFor(file.size) : undefined;
+    const done = await implemented(this.#writer.commit(path, { headers, freshHeaders, workMs }, file.md5, options));
     this.#copiesWholeBlobs &&= done;
     return done;
   }

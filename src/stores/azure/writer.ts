@@ -2,22 +2,28 @@ import { createHash } from 'node:crypto';
 import { isKind, PipelineError } from '../../core/error.js';
 import { md5Of } from '../../core/hash.js';
 import { pool } from '../../core/pool.js';
-import { joined } from '../chunks.js';
+import { Spool } from '../../core/spool.js';
+import { fileChanged } from '../errors.js';
 import type { Content, WriteOptions } from '../store.js';
 import type { Reply } from '../wire.js';
 import { BLOCK_SIZE, BlockList, blockSizeFor } from './blocks.js';
+import { inBlocks, singly, startingWith } from './cutting.js';
+import { isDataLakeRefusal } from './failure.js';
 import { headersOf, quoted, unquoted } from './properties.js';
 import { statBlob } from './reader.js';
 import { type BlobService, type Call, containerOf } from './service.js';
+import { setAside, workMsFor } from './whole-blob.js';
 
 const BLOCKS_IN_FLIGHT = 6;
 
-type Commit = Pick<Call, 'query' | 'headers' | 'freshHeaders' | 'body'>;
+type Commit = Pick<Call, 'query' | 'headers' | 'freshHeaders' | 'body' | 'workMs'>;
 
 /** Makes blobs. A blob changes in one conditional request, whatever was staged before it. */
 export class BlobWriter {
   readonly #service: BlobService;
   readonly #creations = new Map<string, Promise<void>>();
+  /** Sinks that refused blocks too late for that write to change course. */
+  readonly #refusedBlocks = new Set<string>();
 
   constructor(service: BlobService) {
     this.#service = service;
@@ -32,14 +38,55 @@ export class BlobWriter {
       return this.commit(path, { headers, body: first }, md5, options);
     }
 
-    const list = this.startBlocks(path, options.signal);
+    const all = startingWith(first, blocks);
+    const replacing = options.replaces !== undefined;
+    try {
+      if (!this.#refusedBlocks.delete(path) || !replacing) {
+        const list = this.startBlocks(path, options.signal);
+        // The first block goes alone, so that nothing more has been read if the sink refuses it.
+        if (!replacing || (await takesBlock(list, first))) {
+          return await this.#uploadBlocks(path, list, all, replacing ? 1 : 0, options);
+        }
+      }
+      return await this.#uploadWhole(path, all, options);
+    } finally {
+      await blocks.return(first);
+    }
+  }
+
+  async #uploadBlocks(
+    path: string,
+    list: BlockList,
+    blocks: AsyncIterable<Uint8Array>,
+    alreadyStaged: number,
+    options: WriteOptions,
+  ): Promise<string> {
     const whole = createHash('md5');
     let count = 0;
-    await pool(oneByOne(first, blocks), BLOCKS_IN_FLIGHT, (body) => {
-      whole.update(body);
-      return list.stage(count++, { headers: { 'content-md5': md5Of(body) }, body });
-    });
-    return this.commitBlocks(path, list, whole.digest('base64'), options);
+    try {
+      await pool(singly(blocks), BLOCKS_IN_FLIGHT, async (body) => {
+        whole.update(body);
+        const index = count++;
+        if (index >= alreadyStaged) await stageBytes(list, index, body);
+      });
+      return await this.commitBlocks(path, list, whole.digest('base64'), options);
+    } catch (error) {
+      if (!isDataLakeRefusal(error)) throw error;
+      // The Data Lake API wrote the sink in the meantime. The bytes are spent, so only the next write can do better.
+      this.#refusedBlocks.add(path);
+      throw fileChanged();
+    }
+  }
+
+  async #uploadWhole(path: string, content: Content, options: WriteOptions): Promise<string> {
+    const spool = new Spool();
+    try {
+      const md5 = await setAside(content, spool, options.signal);
+      const headers = { 'x-ms-blob-type': 'BlockBlob', 'content-md5': md5 };
+      return await this.commit(path, { headers, body: spool, workMs: workMsFor(spool.size) }, md5, options);
+    } finally {
+      spool.close();
+    }
   }
 
   startBlocks(path: string, signal: AbortSignal): BlockList {
@@ -53,7 +100,7 @@ export class BlobWriter {
 
   async commit(path: string, commit: Commit, md5: string | undefined, options: WriteOptions): Promise<string> {
     const { replaces, labels, origin, signal } = options;
-    const { query, freshHeaders, body } = commit;
+    const { query, freshHeaders, body, workMs } = commit;
     const headers = Object.assign(headersOf(labels, origin), commit.headers);
     if (replaces === undefined) headers['if-none-match'] = '*';
     else headers['if-match'] = quoted(replaces);
@@ -65,6 +112,7 @@ export class BlobWriter {
         headers,
         freshHeaders,
         body,
+        workMs,
         signal,
       });
       return unquoted(reply.message.headers.etag);
@@ -111,34 +159,16 @@ export class BlobWriter {
   }
 }
 
-/** Yields full blocks while more bytes follow them, and returns the last, which may be short or empty. */
-async function* inBlocks(content: Content, size: number): AsyncGenerator<Uint8Array, Uint8Array> {
-  let pieces: Uint8Array[] = [];
-  let held = 0;
-  for await (let chunk of content) {
-    while (held + chunk.length > size) {
-      if (held < size) pieces.push(chunk.subarray(0, size - held));
-      chunk = chunk.subarray(size - held);
-      yield joined(pieces);
-      [pieces, held] = [[], 0];
-    }
-    pieces.push(chunk);
-    held += chunk.length;
-  }
-  return joined(pieces);
+function stageBytes(list: BlockList, index: number, body: Uint8Array): Promise<void> {
+  return list.stage(index, { headers: { 'content-md5': md5Of(body) }, body });
 }
 
-async function* oneByOne(
-  first: Uint8Array,
-  rest: AsyncGenerator<Uint8Array, Uint8Array>,
-): AsyncGenerator<Uint8Array[]> {
+async function takesBlock(list: BlockList, first: Uint8Array): Promise<boolean> {
   try {
-    yield [first];
-    for (let next: IteratorResult<Uint8Array, Uint8Array> | undefined; !next?.done; ) {
-      next = await rest.next();
-      yield [next.value];
-    }
-  } finally {
-    await rest.return(first);
+    await stageBytes(list, 0, first);
+    return true;
+  } catch (error) {
+    if (isDataLakeRefusal(error)) return false;
+    throw error;
   }
 }

@@ -1,0 +1,45 @@
+import { createHash } from 'node:crypto';
+import { PipelineError } from '../../core/error.js';
+import type { Spool } from '../../core/spool.js';
+import { nextTurn, turnIsOverdue } from '../../core/turn.js';
+import type { Content } from '../store.js';
+
+// A blob that was written through the Data Lake API takes no blocks, so all of its new bytes go in one request.
+
+const MiB = 2 ** 20;
+const MOST_BYTES = 5000 * MiB;
+const SLOWEST_BYTES_PER_SECOND = 2 * MiB;
+
+export function checkFitsOneRequest(size: number): void {
+  if (size <= MOST_BYTES) return;
+  throw new PipelineError(
+    'limit',
+    'The sink was written through the Data Lake API, so Azure replaces it only in one request of at most 5,000 MiB, ' +
+      'and the new content is larger. The sink is unchanged. Delete or rename it yourself, or write to another name.',
+  );
+}
+
+/** How long Azure may stay silent while it stores this many bytes. */
+export function workMsFor(size: number): number {
+  return Math.ceil(size / SLOWEST_BYTES_PER_SECOND) * 1000;
+}
+
+/** The request states its length and hash first, and may be repeated, but content comes only once. Returns the MD5. */
+export async function setAside(content: Content, spool: Spool, signal: AbortSignal): Promise<string> {
+  const hash = createHash('md5');
+  for await (const chunk of content) {
+    signal.throwIfAborted();
+    checkFitsOneRequest(spool.size + chunk.length);
+    hash.update(chunk);
+    try {
+      spool.append(chunk);
+    } catch (cause) {
+      const message =
+        'The sink was written through the Data Lake API, so its new content must first fit in the temporary folder, ' +
+        `which cannot take it (${(cause as NodeJS.ErrnoException).code}). Free some space, or set TMPDIR (TEMP on Windows).`;
+      throw new PipelineError('failed', message, { cause });
+    }
+    if (turnIsOverdue()) await nextTurn();
+  }
+  return hash.digest('base64');
+}
