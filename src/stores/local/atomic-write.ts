@@ -14,7 +14,9 @@ import { promisify } from 'node:util';
 import { joined } from '../chunks.js';
 import { fileChanged } from '../errors.js';
 import type { Content, WriteOptions } from '../store.js';
+import { retryWhileBlocked } from './blocked.js';
 import { statOf, versionOf } from './disk.js';
+import { withLock } from './lock.js';
 import { temporaryName } from './temporary.js';
 
 const BATCH_BYTES = 512 * 1024;
@@ -40,17 +42,31 @@ export async function writeAtomically(target: string, content: Content, options:
     } finally {
       if (descriptor !== undefined) closeSync(descriptor);
     }
-    options.signal.throwIfAborted();
-    const current = statOf(target);
-    if ((current?.isFile() ? versionOf(current) : undefined) !== options.replaces) throw fileChanged();
-    renameSync(temporary, target);
+    if (!options.durable) return await replace(target, temporary, options);
+    const version = await withLock(target, temporary, options.signal, (file) => replace(target, file, options));
+    syncFolder(folder);
+    return version;
   } catch (error) {
-    rmSync(temporary, { force: true });
+    discard(temporary);
     throw error;
   }
-  const version = versionOf(statSync(target));
-  if (options.durable) syncFolder(folder);
-  return version;
+}
+
+function replace(target: string, file: string, { replaces, signal }: WriteOptions): Promise<string> {
+  return retryWhileBlocked(signal, () => {
+    const current = statOf(target);
+    if ((current?.isFile() ? versionOf(current) : undefined) !== replaces) throw fileChanged();
+    renameSync(file, target);
+    return versionOf(statSync(target));
+  });
+}
+
+function discard(temporary: string): void {
+  try {
+    rmSync(temporary, { force: true });
+  } catch {
+    // What blocked the rename may block this too. A later run removes the file.
+  }
 }
 
 /** Each full batch is written on another thread while the next is being made. */

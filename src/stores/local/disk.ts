@@ -9,6 +9,7 @@ import { fileNotFound } from '../errors.js';
 const EXPLANATIONS: Record<string, string> = {
   EACCES: 'Permission denied',
   EPERM: 'Permission denied',
+  EBUSY: 'Another program is using the file',
   EROFS: 'The disk is read-only',
   ENOSPC: 'The disk is full',
   EISDIR: 'A folder has this name',

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { fingerprint } from '../../core/hash.js';
 
 const TEMPORARY = /^\.freshmart-([0-9a-f]{8})-(\d+)-([0-9a-f]+)\.tmp$/;
+const LOCK = /^\.freshmart-[0-9a-f]{32}\.lock$/;
 const HOST = fingerprint([hostname()]).slice(0, 8);
 const RUN = randomBytes(4).toString('hex');
 /** Another machine's process cannot be asked whether it lives, but a live write touches its file far more often. */
@@ -13,7 +14,7 @@ const ABANDONED_AFTER_MS = 60 * 60_000;
 let count = 0;
 
 export function isTemporary(name: string): boolean {
-  return TEMPORARY.test(name);
+  return TEMPORARY.test(name) || LOCK.test(name);
 }
 
 /** The name says who is writing, so that a later run can tell a killed write from one in progress. */
@@ -21,14 +22,25 @@ export function temporaryName(): string {
   return `.freshmart-${HOST}-${process.pid}-${RUN}${(count++).toString(16)}.tmp`;
 }
 
+/** One name for every spelling that a disk may take for the same file. */
+export function lockName(targetName: string): string {
+  return `.freshmart-${fingerprint([targetName.normalize().toLowerCase()])}.lock`;
+}
+
+/** Whether this names a temporary file of a process on this machine that has ended. */
+export function isOrphan(name: string): boolean {
+  const [, host, pid, serial = ''] = TEMPORARY.exec(name) ?? [];
+  return host === HOST && !isRunning(Number(pid), serial);
+}
+
 export function removeAbandoned(folder: string): void {
-  for (const name of readdirSync(folder)) {
-    const [, host, pid, serial = ''] = TEMPORARY.exec(name) ?? [];
-    if (!host) continue;
+  for (const name of readdirSync(folder).filter(isTemporary)) {
     const file = join(folder, name);
-    const idleMs = Date.now() - (statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0);
-    if (idleMs > ABANDONED_AFTER_MS || (host === HOST && !isRunning(Number(pid), serial)))
-      rmSync(file, { force: true });
+    const stats = statSync(file, { throwIfNoEntry: false });
+    // A lock that has just been released may be another writer's by now.
+    if (!stats) continue;
+    if (Date.now() - stats.mtimeMs > ABANDONED_AFTER_MS || isOrphan(name))
+      rmSync(file, { force: true, recursive: true });
   }
 }
 
