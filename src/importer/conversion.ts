@@ -4,6 +4,7 @@ import type { Expression } from '../expression/index.js';
 import type { ParameterType } from '../spec/parameter-types.js';
 import type { Factory } from './factory.js';
 import { Fields, isBlank } from './fields.js';
+import type { Settings } from './locations.js';
 import { Names, variableNameOf } from './names.js';
 import { flattened, printExpression } from './print.js';
 import { refuse } from './refusal.js';
@@ -31,7 +32,8 @@ export interface Parameter extends ImportedParameter {
 
 export interface Converted extends ImportedPipeline {
   readonly parameters: readonly Parameter[];
-  readonly text: string;
+  /** What its file holds. A caller may still add `ifExists` to its copies. */
+  readonly document: Settings & { readonly steps: Settings[] };
 }
 
 /** What the conversions of one factory share. */

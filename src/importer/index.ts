@@ -4,8 +4,10 @@ import { fileNameOf, Names } from './names.js';
 import { writeOutput } from './output.js';
 import { Pipelines } from './pipelines.js';
 import { Refusal } from './refusal.js';
+import { stateReplacedSinks } from './replaced-sinks.js';
 import type { LeftOut } from './result.js';
 import { convertTriggers } from './triggers/index.js';
+import { yamlText } from './yaml-text.js';
 
 export interface Imported {
   /** Counted from the output folder. */
@@ -22,12 +24,14 @@ export async function importFactory(folder: string, out: string, { force = false
   await pipelines.convertAll();
   const results = [...factory.pipeline.values()].map((object) => ({ object, result: pipelines.results.get(object) }));
   const converted = results.flatMap(({ result }) => (!result || result instanceof Refusal ? [] : result));
+  const steps = new Map(converted.map(({ file, document }) => [file, document.steps]));
+  for (const own of steps.values()) stateReplacedSinks(own, (file) => steps.get(file) ?? []);
   const byName = new Map(converted.map((pipeline) => [pipeline.name.toLowerCase(), pipeline]));
   const { workflows, leftOut } = await convertTriggers(factory.trigger.values(), byName, inRepository(out));
 
   const names = new Names();
   const files = new Map([
-    ...converted.map(({ file, text }) => [file, text] as const),
+    ...converted.map(({ file, document }) => [file, yamlText(document)] as const),
     ...workflows.map(
       ({ name, text }, index) => [`workflows/${names.of(String(index), fileNameOf(name))}.yml`, text] as const,
     ),

@@ -7,7 +7,6 @@ import { Fields } from './fields.js';
 import type { Settings } from './locations.js';
 import { asData } from './print.js';
 import { refuse } from './refusal.js';
-import { yamlText } from './yaml-text.js';
 
 const BLANK_VALUES: Record<string, Value> = {
   string: '',
@@ -51,7 +50,7 @@ export function convertPipeline(object: FactoryObject, file: string, shared: Sha
 
   const { connections, childVariables, handedOver } = conversion;
   const parameters = conversion.parameters.filter(({ name }) => !handedOver.has(name));
-  const text = yamlText({
+  const document = {
     name: object.name,
     description,
     parameters: mapOf(
@@ -63,14 +62,14 @@ export function convertPipeline(object: FactoryObject, file: string, shared: Sha
     variables: mapOf(variables),
     connections: mapOf([...connections].map(([name, env]) => [name, { env }])),
     steps,
-  });
+  };
   return {
     name: object.name,
     file,
     handedOver,
     parameters,
     variables: [...new Set([...connections.values(), ...childVariables])],
-    text,
+    document,
   };
 }
 

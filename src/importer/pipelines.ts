@@ -8,6 +8,7 @@ import type { Factory, FactoryObject } from './factory.js';
 import { fileNameOf, Names } from './names.js';
 import { convertPipeline } from './pipeline.js';
 import { Refusal, refuse } from './refusal.js';
+import { yamlText } from './yaml-text.js';
 
 /** Interrupts a conversion until the pipeline that it calls has had its own. */
 class ChildFirst extends Refusal {
@@ -72,8 +73,9 @@ export class Pipelines implements Shared {
     for (let sequential = false; !this.results.has(object); ) {
       try {
         const converted = convertPipeline(object, file, this, sequential);
-        writeFileSync(join(stage, file), converted.text);
-        const faults = await faultsIn(join(stage, file), converted.text);
+        const text = yamlText(converted.document);
+        writeFileSync(join(stage, file), text);
+        const faults = await faultsIn(join(stage, file), text);
         if (!sequential && faults.some(({ message }) => message.includes('sequential: true'))) sequential = true;
         else this.results.set(object, faults[0] ?? converted);
       } catch (error) {
