@@ -23,7 +23,7 @@ export async function validateMatching({ output, redactor, ...host }: Host): Pro
     return { valid: [], problems: error.context.diagnostics ?? [] };
   });
   // A child pipeline's fault is found once for each of its callers.
-  const places = new Map(problems.map((problem) => [redactor.redact(formatDiagnostic(problem)), problem.place]));
+  const places = new Map(problems.map((problem) => [redactor.redactInput(formatDiagnostic(problem)), problem.place]));
   const passed = places.size === 0;
   const verdict = passed
     ? `Validation passed for ${counted(valid.length, 'pipeline')}`

@@ -12,7 +12,7 @@ export interface ValidateFlags {
 /** Returns the exit code. */
 export async function validateCommand(files: readonly string[], { connection = [] }: ValidateFlags): Promise<number> {
   const redactor = new Redactor();
-  const printable = (text: string): string => logLine(redactor.redact(text));
+  const printable = (text: string): string => logLine(redactor.redactInput(text));
   let allValid = true;
   for (const file of files) {
     const diagnostics = await validatePipeline(file, connection.map(nameOf));

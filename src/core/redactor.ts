@@ -1,76 +1,90 @@
-import { unescape as percentDecode } from 'node:querystring';
-
-const MASK = '***';
-
-/** Credentials that can be recognised by their shape, whether or not anyone registered them. */
-const LABELLED_SECRET = /(\b(?:AccountKey|sig|client_secret|client_assertion|password)=)[^&;\s"'<>]+/gi;
-const URL_PASSWORD = /(:\/\/[^\s/:@]*:)[^\s/@]+(?=@)/g;
-
-/** The keys, signatures and passwords in a connection string or a URL. */
-export function credentialsIn(text: string): string[] {
-  const matches = [...text.matchAll(LABELLED_SECRET), ...text.matchAll(URL_PASSWORD)];
-  const written = matches.map(([whole, label = '']) => whole.slice(label.length));
-  // A server that quotes a credential back has decoded it.
-  return [...new Set([...written, ...written.map((credential) => percentDecode(credential))])];
-}
+import { MASK, maskCredentials, maskLikelyCredentials, privateParts } from './credentials.js';
+import { FRAGMENT_LENGTH, Fragments } from './fragments.js';
+import { WholeTexts } from './whole-texts.js';
 
 /** Knows every secret of a run, and takes them out of any text that leaves the process. */
 export class Redactor {
-  readonly #spellings = new Set<string>();
   readonly #onSecret: ((spelling: string) => void) | undefined;
-  /** The spellings' lengths, longest first, by their first character. */
-  readonly #lengths = new Map<string, number[]>();
+  readonly #added = new Set<string>();
+  readonly #spellings = new WholeTexts();
+  readonly #fragments = new Fragments();
+  /** The spellings that their fragments do not cover. */
+  readonly #maskedWhole = new WholeTexts();
 
-  /** `onSecret` hears of each new spelling, so that a host can mask it too. */
+  /** `onSecret` hears of each new whole spelling, so that a host can mask it too. */
   constructor(onSecret?: (spelling: string) => void) {
     this.#onSecret = onSecret;
   }
 
+  /** Masks the secret, and any 12 characters in a row of it, since servers and our own messages cut values short. */
   add(secret: string): void {
-    if (this.#spellings.has(secret)) return;
-    const escaped = [encodeURIComponent(secret.toWellFormed()), JSON.stringify(secret).slice(1, -1)];
-    const lines = secret.split(/[\r\n]+/).filter((line) => line.trim().length > 3);
-    for (const spelling of [secret, ...escaped, ...lines]) {
-      if (spelling.trim() === '' || this.#spellings.has(spelling)) continue;
-      this.#spellings.add(spelling);
-      const lengths = new Set(this.#lengths.get(spelling.charAt(0))).add(spelling.length);
-      this.#lengths.set(
-        spelling.charAt(0),
-        [...lengths].sort((a, b) => b - a),
-      );
-      this.#onSecret?.(spelling);
-    }
+    if (secret.trim() === '' || this.#added.has(secret)) return;
+    this.#added.add(secret);
+    const parts = privateParts(secret);
+    for (const spelling of new Set(parts.flatMap(quotedSpellings))) this.#fragments.add(spelling);
+    const covered = parts[0] === secret;
+    for (const spelling of this.#register(secret))
+      if (!covered || spelling.length < FRAGMENT_LENGTH) this.#maskedWhole.add(spelling);
   }
 
-  /** Whether a registered secret occurs in the text. */
+  /** For a value that is computed from a secret, whose parts may well be ordinary text. */
+  addWhole(value: string): void {
+    if (this.#spellings.has(value)) return;
+    for (const spelling of this.#register(value)) this.#maskedWhole.add(spelling);
+  }
+
+  /** Whether a registered secret occurs whole in the text. */
   finds(text: string): boolean {
-    for (let at = 0; at < text.length; at++) {
-      if (this.#secretLengthAt(text, at) !== undefined) return true;
-    }
-    return false;
+    return this.#spellings.occursIn(text);
   }
 
   redact(text: string): string {
-    const masked = this.#maskRegistered(text);
-    if (!masked.includes('=') && !masked.includes('@')) return masked;
-    return masked.replace(LABELLED_SECRET, `$1${MASK}`).replace(URL_PASSWORD, `$1${MASK}`);
-  }
-
-  /** Takes time by the text's length, not by the number of secrets, which a loop can grow with every item. */
-  #maskRegistered(text: string): string {
+    const spans = this.#fragments.spansIn(text).concat(this.#maskedWhole.spansIn(text));
+    if (spans.length === 0) return maskCredentials(text);
     let masked = '';
     let copiedTo = 0;
-    for (let at = 0; at < text.length; at++) {
-      const length = this.#secretLengthAt(text, at);
-      if (length === undefined) continue;
-      if (at >= copiedTo) masked += text.slice(copiedTo, at) + MASK;
-      copiedTo = Math.max(copiedTo, at + length);
+    for (const [start, end] of spans.sort(([a], [b]) => a - b)) {
+      if (start >= copiedTo) masked += text.slice(copiedTo, start) + MASK;
+      copiedTo = Math.max(copiedTo, end);
     }
-    return masked + text.slice(copiedTo);
+    return maskCredentials(masked + text.slice(copiedTo));
   }
 
-  #secretLengthAt(text: string, at: number): number | undefined {
-    const lengths = this.#lengths.get(text.charAt(at));
-    return lengths?.find((n) => at + n <= text.length && this.#spellings.has(text.slice(at, at + n)));
+  /** For a complaint about what was typed, where a connection may have landed in the wrong place. */
+  redactInput(text: string): string {
+    return maskLikelyCredentials(this.redact(text));
   }
+
+  /** Returns the spellings that are new. */
+  #register(secret: string): string[] {
+    const lines = secret.split(/[\r\n]+/).filter((line) => line.trim().length > 3);
+    const fresh = [...new Set([...escapedSpellings(secret), ...lines])].filter(
+      (spelling) => spelling.trim() !== '' && !this.#spellings.has(spelling),
+    );
+    for (const spelling of fresh) {
+      this.#spellings.add(spelling);
+      this.#onSecret?.(spelling);
+    }
+    return fresh;
+  }
+}
+
+function escapedSpellings(text: string): [plain: string, url: string, json: string] {
+  return [text, encodeURIComponent(text.toWellFormed()), JSON.stringify(text).slice(1, -1)];
+}
+
+/** Servers differ in which characters they escape, and how. */
+function quotedSpellings(text: string): string[] {
+  const [, url, json] = escapedSpellings(text);
+  return [
+    text,
+    url,
+    url.replace(/%[\dA-F]{2}/g, (code) => code.toLowerCase()),
+    url.replaceAll('%2F', '/'),
+    encodeURI(text.toWellFormed()),
+    new URLSearchParams({ '': text }).toString().slice(1),
+    json,
+    json.replaceAll('/', '\\/'),
+    json.replaceAll('+', '\\u002B'),
+  ];
 }

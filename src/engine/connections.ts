@@ -1,5 +1,6 @@
+import { unescape as percentDecode } from 'node:querystring';
+import { credentialsIn, labelledCredentialsIn, likelyPassword } from '../core/credentials.js';
 import { type Diagnostic, formatDiagnostic, invalidInput, type Position, toPipelineError } from '../core/error.js';
-import { credentialsIn } from '../core/redactor.js';
 import type { Requests } from '../core/requests.js';
 import type { ValueMap } from '../core/value.js';
 import { didYouMean } from '../core/words.js';
@@ -9,6 +10,7 @@ import type { ConnectionUse, Pipeline } from '../spec/pipeline.js';
 import { DEFAULT_CONNECTION } from '../steps/settings/location.js';
 import { type Connection, type Holding, misuseOf, openConnection } from '../transfer/connections.js';
 import type { DryRun } from '../transfer/dry-run.js';
+import { hideStrayName } from './given.js';
 import type { RunRequest } from './request.js';
 
 const DEFAULT_VARIABLE = 'AZURE_STORAGE_CONNECTION_STRING';
@@ -23,7 +25,9 @@ interface Chosen {
 }
 
 export function hideCredentials(text: string, { redactor }: RunRequest): void {
-  for (const credential of credentialsIn(text)) redactor.add(credential);
+  for (const credential of [...credentialsIn(text), ...labelledCredentialsIn(text)]) redactor.add(credential);
+  // Only a guess, so its parts may be a folder's name.
+  for (const spelling of [text, percentDecode(text)]) redactor.addWhole(likelyPassword(spelling) ?? '');
 }
 
 /** Opens all that the steps use before any step runs, so that a bad connection stops the run with nothing touched. */
@@ -80,6 +84,8 @@ function choose(name: string, { declared, position }: ConnectionUse, { connectio
 
 function notGiven(name: string, { declared }: ConnectionUse, { connections, whyEmpty }: RunRequest): string {
   const why = whyEmpty ? ` ${whyEmpty}` : '';
+  if (typeof declared?.value === 'object' && !/^[\w.-]+$/.test(declared.value.env))
+    return `The "env" of the connection "${name}" must be the name of a variable that is set, not the value itself.`;
   if (typeof declared?.value === 'object')
     return `The connection "${name}" is read from ${declared.value.env}, which is not set or is empty.${why}`;
   if (connections.has(name)) return `It is empty, and nothing else gives the connection "${name}".${why}`;
@@ -87,13 +93,15 @@ function notGiven(name: string, { declared }: ConnectionUse, { connections, whyE
 }
 
 /** An override under a wrong name would leave the run on another connection than the one that was meant. */
-function unknownNames(pipelines: readonly Pipeline[], { connections, sharesConnections }: RunRequest): Diagnostic[] {
+function unknownNames(pipelines: readonly Pipeline[], request: RunRequest): Diagnostic[] {
+  const { connections, sharesConnections, redactor } = request;
   const used = [...new Set(pipelines.flatMap((pipeline) => [...pipeline.connections.keys()]))];
   const declared = pipelines.flatMap(({ document }) => Object.keys(section(document as ValueMap, 'connections')));
   const known = new Set([DEFAULT_CONNECTION, ...used, ...declared]);
   const notOverridden = used.filter((name) => !connections.get(name)?.text.trim());
-  return [...connections].flatMap(([name, { place }]) => {
+  return [...connections].flatMap(([name, { place, text }]) => {
     if (known.has(name)) return [];
+    if (!sharesConnections) hideStrayName(name, text, known, redactor);
     const hint = sharesConnections ? didYouMean(name, notOverridden) : hintAmong(name, used);
     return sharesConnections && !hint ? [] : { place, message: `The pipeline uses no connection "${name}".${hint}` };
   });

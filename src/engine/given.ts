@@ -1,7 +1,9 @@
 import { type Diagnostic, invalidInput, isKind, toPipelineError } from '../core/error.js';
 import { toJson } from '../core/json.js';
 import { parseList } from '../core/list-text.js';
+import type { Redactor } from '../core/redactor.js';
 import { isMap, type Value, type ValueMap } from '../core/value.js';
+import { didYouMean } from '../core/words.js';
 import { hintAmong } from '../spec/expressions.js';
 import { asType } from '../spec/parameter-types.js';
 import type { Parameter } from '../spec/pipeline.js';
@@ -47,6 +49,11 @@ export function withStorage(
   return new Map(connections).set('storage', storage);
 }
 
+/** A Base64 key that is given without a name ends in "=", so it reads as an unknown name with next to no value. */
+export function hideStrayName(name: string, text: string, known: Iterable<string>, redactor: Redactor): void {
+  if (/^=?$/.test(text) && /^[\w+/-]{16,}$/.test(name) && !didYouMean(name, known)) redactor.add(name);
+}
+
 /** The parameter that `files` feeds. */
 export function filesParameter(parameters: readonly Parameter[]): Parameter | undefined {
   const arrays = parameters.filter(({ type }) => type === 'array');
@@ -71,14 +78,12 @@ export function givenParameters(parameters: readonly Parameter[], request: RunRe
   for (const [name, given] of request.parameters) {
     const parameter = named(name);
     if (parameter) choose(parameter, given);
-    else
-      diagnostics.push({
-        place: given.place,
-        message: `The pipeline has no parameter "${name}".${hintAmong(
-          name,
-          parameters.map((known) => known.name),
-        )}`,
-      });
+    else {
+      const known = parameters.map((declared) => declared.name);
+      hideStrayName(name, given.text, known, request.redactor);
+      const message = `The pipeline has no parameter "${name}".${hintAmong(name, known)}`;
+      diagnostics.push({ place: given.place, message });
+    }
   }
   const { files } = request;
   const listed = filesParameter(parameters);
@@ -105,7 +110,12 @@ export function givenParameters(parameters: readonly Parameter[], request: RunRe
           message: `The parameter "${parameter.name}" has no default, so the run must give it a value.`,
         });
     } catch (error) {
-      diagnostics.push({ place: given?.place ?? parameter.position, message: toPipelineError(error).message });
+      // A parser quotes the piece that it stopped at, which may be too short for the redactor to know.
+      const message =
+        parameter.secret && (parameter.type === 'array' || parameter.type === 'object')
+          ? `The parameter "${parameter.name}" must be a valid JSON ${parameter.type}. Its value is secret, so it is not shown.`
+          : toPipelineError(error).message;
+      diagnostics.push({ place: given?.place ?? parameter.position, message });
     }
     return [];
   });

@@ -19,7 +19,11 @@ export function enterPipeline(
   // Without a prototype, so that any name is an ordinary key.
   const parameters: Record<string, Value> = Object.create(null);
   const facts = { ...runFacts, Pipeline: pipeline.name, PipelineName: pipeline.name, parameters };
-  const frame = new Frame({ facts, stepIds: pipeline.stepIds, secrets }, new Variables());
+  const computed = secrets && {
+    finds: (text: string) => secrets.finds(text),
+    add: (text: string) => secrets.addWhole(text),
+  };
+  const frame = new Frame({ facts, stepIds: pipeline.stepIds, secrets: computed }, new Variables());
   for (const parameter of pipeline.parameters) {
     const { name } = parameter;
     const key = findKey(given, name);

@@ -19,7 +19,7 @@ export interface RunRequest {
   readonly whyEmpty?: string;
   /** By name. Each is read by its parameter's declared type; an array or an object is JSON. */
   readonly parameters: ReadonlyMap<string, Given>;
-  /** Like `parameters`, but they rank below them, and one that names no parameter is ignored. */
+  /** Like `parameters`, but they rank below them, and one that names no parameter is no error. */
   readonly dispatchInputs?: ReadonlyMap<string, Given>;
   readonly files?: Given;
   /** `K/N`. */

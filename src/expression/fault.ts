@@ -7,7 +7,7 @@ export function fault(message: string, offset: number): PipelineError {
   return new PipelineError('expression', message, { offset });
 }
 
-/** Long text is left out and never cut short: the redactor would not recognise half of a secret. */
+/** Long text is left out and never cut short: the redactor would not recognise half of a computed secret. */
 export function quote(text: string): string {
   return text.length > LONGEST_QUOTE ? `(${text.length} characters)` : JSON.stringify(text);
 }

@@ -1,4 +1,4 @@
-import { credentialsIn } from '../core/redactor.js';
+import { credentialsIn } from '../core/credentials.js';
 
 const SECRET_NAME =
   /(password|passwd|pwd|secret|token|authorization|cookie|sas|(api|account|access|subscription|functions?|storage|secret)[-_ ]?key|connection[-_ ]?string)$/i;

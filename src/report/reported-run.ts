@@ -51,7 +51,7 @@ export async function reportedRun(host: Host, run: Run): Promise<Outcome> {
 
 async function recordAndWrite(host: Host, run: Run, signal: AbortSignal): Promise<Outcome> {
   const { redactor } = host;
-  const recorder = new Recorder(parse(redactor.redact(host.pipelineFile)).name || 'pipeline');
+  const recorder = new Recorder(parse(redactor.redactInput(host.pipelineFile)).name || 'pipeline');
   const log = new RunLog(host.output);
   const listener: Listener = (event) => {
     recorder.record(event);
@@ -102,12 +102,13 @@ function open(destination: Destination | undefined, inUse: readonly (string | un
 
 function endedBy(error: PipelineError, report: Report, redactor: Redactor): Report {
   const status = error.kind === 'cancelled' ? 'Cancelled' : 'Failed';
-  return { ...report, status, error: redactor.redact(error.message) };
+  const message = error.kind === 'invalid' ? redactor.redactInput(error.message) : redactor.redact(error.message);
+  return { ...report, status, error: message };
 }
 
 function redactDiagnostic({ place, message }: Diagnostic, redactor: Redactor): Diagnostic {
   return {
-    place: typeof place === 'string' ? redactor.redact(place) : { ...place, file: redactor.redact(place.file) },
-    message: redactor.redact(message),
+    place: typeof place === 'string' ? redactor.redactInput(place) : { ...place, file: redactor.redact(place.file) },
+    message: redactor.redactInput(message),
   };
 }

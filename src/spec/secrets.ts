@@ -1,4 +1,4 @@
-import { credentialsIn } from '../core/redactor.js';
+import { credentialsIn } from '../core/credentials.js';
 import { isList, isMap, type Value } from '../core/value.js';
 import type { Path } from '../steps/settings/problems.js';
 import type { Findings } from './findings.js';

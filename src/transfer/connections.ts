@@ -1,5 +1,6 @@
-import { statSync } from 'node:fs';
+import { type Stats, statSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { labelledCredentialsIn, likelyPassword } from '../core/credentials.js';
 import { PipelineError } from '../core/error.js';
 import type { Database } from '../databases/database.js';
 import { LocalStore } from '../stores/local/store.js';
@@ -21,6 +22,11 @@ const KINDS = [
   ['folder', /^(\.{0,2}[/\\]|[a-z]:[/\\])|^(?!.*:\/\/)[^=;]+$/i],
 ] as const;
 
+/** A setting that becomes part of a host name, and has swallowed the next one, which may be the key. */
+const RUN_ON_SETTING = /(?:^|;)\s*(AccountName|EndpointSuffix)\s*=\s*[\w.:-]*[^\w.:;\s/-]/i;
+/** One account key in 64 starts with a slash, as a folder does. */
+const ACCOUNT_KEY = /^[a-z\d+/]{40,}==?$/i;
+
 export function connectionKind(value: string): (typeof KINDS)[number][0] | undefined {
   return KINDS.find(([, pattern]) => pattern.test(value))?.[0];
 }
@@ -39,6 +45,7 @@ export function misuseOf(name: string, value: string, holds: Holding): string | 
 export async function openConnection(value: string, base: string, context: StoreContext): Promise<Connection> {
   switch (connectionKind(value)) {
     case 'azure':
+      refuseRunOn(value);
       return (await import('../stores/azure/index.js')).openAzureStore(value, context);
     case 'http':
       return (await import('../stores/http/store.js')).openHttpStore(value, context);
@@ -51,12 +58,33 @@ export async function openConnection(value: string, base: string, context: Store
   }
 }
 
+function refuseRunOn(value: string): void {
+  const setting = RUN_ON_SETTING.exec(value)?.[1];
+  if (setting)
+    throw new PipelineError('invalid', `The Azure connection's ${setting} is not valid. End each setting with ";".`);
+}
+
 function openFolder(value: string, base: string): Store {
   const root = resolve(base, value);
-  const found = statSync(root, { throwIfNoEntry: false });
-  // A bare word may as well be an account's name or a key, so it is not repeated, and never becomes a new folder.
-  if (!found && !/^([./\\]|[a-z]:)/i.test(value)) throw new PipelineError('invalid', UNKNOWN_CONNECTION);
+  const found = lookAt(root);
+  if (!found && mayBeSecret(value)) throw new PipelineError('invalid', UNKNOWN_CONNECTION);
   if (found && !found.isDirectory())
     throw new PipelineError('invalid', `${value} is a file. A connection names a folder.`);
   return new LocalStore(root);
+}
+
+/** Such a value is not repeated, and never becomes a new folder. A bare word may as well be a key. */
+function mayBeSecret(value: string): boolean {
+  if (!/^([./\\]|[a-z]:[/\\])/i.test(value) || value.includes('://') || ACCOUNT_KEY.test(value)) return true;
+  return likelyPassword(value) !== undefined || labelledCredentialsIn(value).length > 0;
+}
+
+function lookAt(root: string): Stats | undefined {
+  try {
+    return statSync(root, { throwIfNoEntry: false });
+  } catch (error) {
+    // The system's own message quotes the path.
+    const { code } = error as NodeJS.ErrnoException;
+    throw new PipelineError('invalid', `This connection reads as a folder, which cannot be opened (${code}).`);
+  }
 }

@@ -1,5 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import { PipelineError } from '../../core/error.js';
+import { Redactor } from '../../core/redactor.js';
 import type { StoreContext } from '../store.js';
 import { exchange, type Receiver, type Reply, transientFailure } from '../wire.js';
 import type { Download } from './downloads.js';
@@ -21,11 +22,16 @@ export class Site {
   readonly #base: URL;
   readonly #headers: Hop['headers'];
   readonly #context: StoreContext;
+  /** The path and query may hold a token, or a folder that file names share. So only the server's words lose them. */
+  readonly #address = new Redactor();
 
   constructor(base: URL, context: StoreContext) {
     this.#base = base;
     this.#headers = headersFor(base, context.redactor);
     this.#context = context;
+    this.#address.add(base.href);
+    // A file's name comes between the path and the query, which may be short.
+    this.#address.addWhole(base.search);
   }
 
   urlOf(path: string): URL {
@@ -54,7 +60,7 @@ export class Site {
     const answer = await follow(this.#hop('GET', path), (hop) => this.#fetch(hop, download, wanted, signal));
     if (answer.status === 200) return answer;
     if (answer.status === 404 || answer.status === 410) return undefined;
-    const said = `${answer.url.host} answered ${statusOf(answer)}.`;
+    const said = `${answer.url.host} answered ${this.#statusOf(answer)}.`;
     const details = { httpStatus: answer.status };
     if (answer.status !== 401 && answer.status !== 403) throw new PipelineError('failed', said, details);
     const redirected = answer.url.origin !== this.#base.origin;
@@ -63,6 +69,10 @@ export class Site {
       : `Check the user, password or token in the URL of the connection "${this.#context.connection}".`;
     const kind = answer.status === 401 && !redirected ? 'unauthenticated' : 'forbidden';
     throw new PipelineError(kind, `${said} ${advice}`, details);
+  }
+
+  #statusOf(reply: Reply): string {
+    return this.#address.redact(this.#context.redactor.redact(statusOf(reply)));
   }
 
   #hop(method: string, path: string): Hop {
@@ -85,7 +95,7 @@ export class Site {
       };
       const target = url.pathname + url.search;
       const reply = await exchange({ method, origin: url, target, headers, signal, receive }, attempt);
-      const failure = transientFailure(reply, `${url.host} answered ${statusOf(reply)}.`);
+      const failure = transientFailure(reply, `${url.host} answered ${this.#statusOf(reply)}.`);
       if (failure) throw failure;
       // Such a reply ends just as a broken connection does, so only a second one of the same size shows it whole.
       if (fetched && !isFramed(reply.message) && unframedSize !== download.size) {

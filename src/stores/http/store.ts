@@ -1,7 +1,8 @@
 import type { IncomingMessage } from 'node:http';
+import { credentialsIn, likelyPassword } from '../../core/credentials.js';
 import { PipelineError } from '../../core/error.js';
+import { FRAGMENT_LENGTH } from '../../core/fragments.js';
 import { fingerprint } from '../../core/hash.js';
-import { credentialsIn } from '../../core/redactor.js';
 import { fileChanged, fileNotFound } from '../errors.js';
 import type { FileEntry, Store, StoreContext } from '../store.js';
 import { Download, RecentDownloads } from './downloads.js';
@@ -13,6 +14,13 @@ export function openHttpStore(url: string, context: StoreContext): Store {
   for (const credential of credentialsIn(url)) context.redactor.add(credential);
   const base = parseUrl(url);
   if (!base) throw new PipelineError('invalid', 'This is not a valid http or https URL.');
+  // A "/", "?" or "#" in a password ends the address early, and what is then taken for the host holds part of it.
+  if (/[/?#]/.test(likelyPassword(url) ?? '')) {
+    context.redactor.addWhole(base.host);
+    if (base.password) context.redactor.addWhole(base.hostname);
+  }
+  // A user without a password is a token.
+  if (!base.password && base.username.length >= FRAGMENT_LENGTH) context.redactor.add(base.username);
   return new HttpStore(base, context);
 }
 

@@ -2,6 +2,7 @@ import { unescape as percentDecode } from 'node:querystring';
 import { MIMEType } from 'node:util';
 import { gunzipSync } from 'node:zlib';
 import { PipelineError } from '../../core/error.js';
+import { FRAGMENT_LENGTH } from '../../core/fragments.js';
 import { parseJson, toJson } from '../../core/json.js';
 import { Redactor } from '../../core/redactor.js';
 import type { Attempt } from '../../core/requests.js';
@@ -43,7 +44,7 @@ export class Web {
     // A reply may quote the path, which is all that guards a webhook, and go on into a variable.
     const { pathname } = first.url;
     if (secret && !redactor.finds(pathname + first.url.search) && pathname.length > SHORTEST_PART * 2)
-      redactor.add(pathname);
+      redactor.addWhole(pathname);
     try {
       const reply = await follow(first, (hop) => {
         if (secret) for (const part of partsOf(hop.url)) urlParts.add(part);
@@ -71,6 +72,9 @@ function firstHop({ url: text, method, headers: given = {}, body: value }: WebRe
     headers['content-type'] = isJson ? 'application/json' : 'text/plain; charset=utf-8';
   }
   for (const [name, header] of Object.entries(given)) headers[name.toLowerCase()] = headerText(name, header);
+  // A token that an earlier step fetched is no `secret` parameter, but a server may quote it all the same.
+  const token = headers.authorization?.replace(/^\w+ +/, '') ?? '';
+  if (token.length >= FRAGMENT_LENGTH) redactor.add(token);
   const verb = method ?? (body ? 'POST' : 'GET');
   if (body || !onlyReads(verb)) headers['content-length'] = String(body?.length ?? 0);
   return { method: verb, url, headers, body };
@@ -127,7 +131,7 @@ function partsOf({ host, hostname, pathname, search, searchParams }: URL): strin
   return [host, hostname, ...spellings.filter(({ length }) => length >= SHORTEST_PART)];
 }
 
-/** Secrets are hidden before the text is cut, as half of one would not be recognised. */
+/** Secrets are hidden before the text is cut, as a short piece of one would not be recognised. */
 function complaint(reply: Reply, hide: (text: string) => string): string {
   const text = hide(textOf(reply)).replace(/\s+/g, ' ').trim();
   const start = text.length > QUOTED_LENGTH ? `${text.slice(0, QUOTED_LENGTH)}…` : text;

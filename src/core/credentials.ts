@@ -1,0 +1,62 @@
+import { unescape as percentDecode } from 'node:querystring';
+
+export const MASK = '***';
+
+/** Credentials that can be recognised by their shape, whether or not anyone registered them. */
+const LABELLED_SECRET = /((?:AccountKey|\b(?:sig|client_secret|client_assertion|password))=)[^&;\s"'<>]+/gi;
+const URL_PASSWORD = /(:\/\/[^\s/:]*:)[^\s/]+(?=@(?!\{))/g;
+
+/** The other ways in which drivers and APIs label a credential. Too loose for a file's name. */
+const LOOSELY_LABELLED =
+  /((?:password|passwd|pwd|secret|token|(?:account|access|api)[-_ ]?key|[?&](?:pass|key|code|signature))\s*=\s*)(?:'([^']+)'|"([^"]+)"|\{([^{}]+)\}|([^&;\s"']+))/gi;
+/** A shorter value, as in `?code=GB`, is more likely ordinary text. */
+const SHORTEST_LOOSE = 8;
+/** A scheme, even with its colon or a slash missing. */
+const LOOSE_SCHEME = /^(?:[^@/]*?:\/+|[^@/:]*\/\/+|\/)/;
+const DRIVE = /^["']?[a-z]:(\\|\/(?!\/))/i;
+
+/** Splits a text at what a URL or a connection string may show. The group keeps a URL's user and password. */
+const PUBLIC_PART =
+  /\b(?:\w{0,20}Endpoint=)?[a-z][a-z\d+]{1,15}:\/\/(?:([^\s/?#]*)@)?(?:[\w.-]+|\[[\da-f:]+\])(?::\d+)?(?=[/?#;\s"']|$)|(?:^|[;\s])(?:AccountName|DefaultEndpointsProtocol|EndpointSuffix|Server|Data Source|Database|Initial Catalog|host|port|dbname)=[\w.,:\\-]*(?=[;\s]|$)/i;
+
+/** The keys, signatures and passwords in a connection string or a URL. */
+export function credentialsIn(text: string): string[] {
+  const matches = [...text.matchAll(LABELLED_SECRET), ...text.matchAll(URL_PASSWORD)];
+  return withDecoded(matches.map(([whole, label = '']) => whole.slice(label.length)));
+}
+
+export function maskCredentials(text: string): string {
+  if (!text.includes('=') && !text.includes('@')) return text;
+  return text.replace(LABELLED_SECRET, `$1${MASK}`).replace(URL_PASSWORD, `$1${MASK}`);
+}
+
+/** What a connection's value labels as a credential, in any driver's spelling. */
+export function labelledCredentialsIn(value: string): string[] {
+  const values = [...value.matchAll(LOOSELY_LABELLED)].map((match) => match.slice(2).join(''));
+  return withDecoded(values.filter(({ length }) => length >= SHORTEST_LOOSE));
+}
+
+/** What stands where `USER:PASSWORD@HOST` has its password, however the rest was mistyped. */
+export function likelyPassword(value: string): string | undefined {
+  if (DRIVE.test(value)) return undefined;
+  return /^[^:/\\]*:(.+)@[\w[]/s.exec(value.replace(LOOSE_SCHEME, ''))?.[1];
+}
+
+/** For text that quotes what was typed, which may be a mistyped connection. */
+export function maskLikelyCredentials(text: string): string {
+  return text.replace(LOOSELY_LABELLED, `$1${MASK}`).replace(/\S+/g, (word) => {
+    const password = likelyPassword(word);
+    return password ? word.replace(`:${password}@`, `:${MASK}@`) : word;
+  });
+}
+
+/** A secret without the schemes, hosts and account names in it, which ordinary text has too. */
+export function privateParts(secret: string): string[] {
+  const parts = secret.split(PUBLIC_PART).filter(Boolean);
+  return parts[0] === secret ? parts : withDecoded(parts);
+}
+
+/** A server that quotes a credential back has decoded it. */
+function withDecoded(written: readonly string[]): string[] {
+  return [...new Set([...written, ...written.map((text) => percentDecode(text))])];
+}
