@@ -1,17 +1,21 @@
 import { randomUUID } from 'node:crypto';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { getInput, setSecret } from '@actions/core';
+import { getInput, setSecret, warning } from '@actions/core';
 import { Redactor } from '../core/redactor.js';
+import { ignoreLogFailures } from '../core/standard-streams.js';
 import { runPipeline } from '../engine/index.js';
+import { logLine } from '../report/escape.js';
 import { exitCode } from '../report/report.js';
 import { type Host, type Outcome, reportedRun } from '../report/reported-run.js';
 import { AnnotatedLog } from './annotations.js';
 import { inputPlace, readFlag, readInputs } from './inputs.js';
 import { setOutputs } from './outputs.js';
+import { unusedInputWarnings } from './unused-inputs.js';
 
 /** Sets `process.exitCode`. */
 export async function runAction(): Promise<void> {
+  ignoreLogFailures();
   const redactor = new Redactor(setSecret);
   redactor.add(getInput('github-token'));
   const log = new AnnotatedLog();
@@ -51,6 +55,9 @@ async function runOrMerge(host: Host, log: AnnotatedLog): Promise<Outcome> {
       listener: (event) => {
         listener(event);
         log.record(event);
+        if (event.type !== 'runStarted') return;
+        for (const text of unusedInputWarnings(Object.keys(event.parameters)))
+          warning(logLine(host.redactor.redact(text)));
       },
     }),
   );

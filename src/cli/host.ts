@@ -26,6 +26,5 @@ async function terminalOutput(): Promise<LogOutput> {
     const { LiveOutput } = await import('./live-output.js');
     return new LiveOutput(process);
   }
-  // The console ignores a closed pipe, so `| head` cannot stop a run halfway.
   return { info: console.info, error: (line) => console.error(line) };
 }

@@ -1,4 +1,5 @@
 import { Command, CommanderError } from 'commander';
+import { ignoreLogFailures } from '../core/standard-streams.js';
 import { EXIT_CODES } from '../report/report.js';
 import type { EvalFlags } from './eval.js';
 import type { ReportFlags } from './host.js';
@@ -16,6 +17,7 @@ Exit codes:
 
 /** `argv` is without node and the script. Sets `process.exitCode`. */
 export async function runCli(argv: string[]): Promise<void> {
+  ignoreLogFailures();
   try {
     await defineProgram().parseAsync(argv, { from: 'user' });
   } catch (error) {
@@ -145,5 +147,7 @@ function needlessValue(message: string, program: Command): string | undefined {
 
 /** Commander quotes an unknown argument whole, and what follows its first word may be a secret. */
 function withoutValues(message: string): string {
-  return message.replace(/(unknown (?:option|command) '(?:-\w|[\w.-]*)).*'/s, "$1'");
+  return message
+    .replace(/(unknown (?:option|command) '(?:-\w|[\w.-]*)).*'/s, "$1'")
+    .replace(/(too many arguments.*? but got \d+):.*/s, '$1.\n');
 }

@@ -1,0 +1,58 @@
+import { getInput } from '@actions/core';
+import { didYouMean } from '../core/words.js';
+import { readDispatchInputs, readMap } from './inputs.js';
+
+/** The inputs that a workflow may build from what was typed. */
+const PLAIN_INPUTS = [
+  'pipeline',
+  'storage',
+  'files',
+  'shard',
+  'report',
+  'dry-run',
+  'azure-client-id',
+  'azure-tenant-id',
+];
+const MAP_INPUTS = ['parameters', 'connections'];
+const WORD_CHARACTER = /[\p{L}\p{N}]/u;
+
+/** A warning for each filled-in `workflow_dispatch` input that feeds nothing. None shows the value: it may be secret. */
+export function unusedInputWarnings(parameters: readonly string[]): string[] {
+  const filled = [...readDispatchInputs()].filter(([name, { text }]) => {
+    const isParameter = parameters.some((parameter) => parameter.toLowerCase() === name.toLowerCase());
+    return !isParameter && !/^(false)?$/i.test(text.trim());
+  });
+  return filled
+    .filter(([name, { text }]) => !reachedAnInput(name, text.trim()))
+    .map(([name, { place }]) => {
+      const problem = `The ${place} was filled in, but this run does not use it: no parameter has that name.`;
+      return problem + (didYouMean(name, parameters) || wiringAdvice(name));
+    });
+}
+
+function reachedAnInput(name: string, value: string): boolean {
+  const given = [
+    ...PLAIN_INPUTS.map((input) => getInput(input)),
+    ...MAP_INPUTS.flatMap((input) => [...readMap(input).values()].map(({ text }) => text)),
+    // Many workflows set it outright, and its "true" would then pass for any ticked box.
+    /issue/i.test(name) ? getInput('failure-issue') : '',
+  ];
+  const spellings = [value, JSON.stringify(value).slice(1, -1)];
+  if (given.some((text) => spellings.some((spelling) => holdsWord(text, spelling)))) return true;
+  // YAML may have respelled a list or a map, which only the input's own text then shows.
+  return /^[[{]/.test(value) && MAP_INPUTS.some((input) => getInput(input).includes(value));
+}
+
+function holdsWord(text: string, word: string): boolean {
+  for (let at = text.indexOf(word); at >= 0; at = text.indexOf(word, at + 1)) {
+    if (!WORD_CHARACTER.test(text.charAt(at - 1) + text.charAt(at + word.length))) return true;
+  }
+  return false;
+}
+
+function wiringAdvice(name: string): string {
+  const hint = didYouMean(name, PLAIN_INPUTS);
+  return hint
+    ? `${hint} That is an input of the action, so pass the value to it under "with".`
+    : ' If it is meant for this pipeline, name it after a parameter, or pass it in "parameters".';
+}
