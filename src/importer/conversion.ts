@@ -4,12 +4,12 @@ import type { Expression } from '../expression/index.js';
 import type { ParameterType } from '../spec/parameter-types.js';
 import type { Factory } from './factory.js';
 import { Fields, isBlank } from './fields.js';
-import type { Settings } from './locations.js';
 import { Names, variableNameOf } from './names.js';
 import { flattened, printExpression } from './print.js';
 import { refuse } from './refusal.js';
 import type { ImportedParameter, ImportedPipeline } from './result.js';
 import { holdsSecret, isSecretName } from './secrets.js';
+import type { Settings } from './settings.js';
 import { Translator } from './translator.js';
 
 const TYPES: Record<string, ParameterType> = {

@@ -6,9 +6,7 @@ import { type Fields, isBlank } from './fields.js';
 import { globOf, hasPattern, joined, pathOf, splitAtPattern } from './paths.js';
 import { flattened, type Pieces, printPieces } from './print.js';
 import { refuse } from './refusal.js';
-
-/** A map on its way into the YAML. A member that is unset is left out. */
-export type Settings = { [key: string]: Value | Settings | Settings[] | undefined };
+import type { Settings } from './settings.js';
 
 export interface Selection {
   readonly location: Settings;

@@ -1,7 +1,7 @@
 import type { StepStatus } from '../core/events.js';
-import type { Settings } from './locations.js';
 import { literal, printExpression } from './print.js';
 import { refuse } from './refusal.js';
+import type { Settings } from './settings.js';
 
 const EVERY_OUTCOME_UP_TO = 12;
 const LONGEST_GUARD = 4000;

@@ -4,9 +4,9 @@ import { convertActivities } from './activities/index.js';
 import { Conversion, type Converted, type Shared, typeOf } from './conversion.js';
 import type { FactoryObject } from './factory.js';
 import { Fields } from './fields.js';
-import type { Settings } from './locations.js';
 import { asData } from './print.js';
 import { refuse } from './refusal.js';
+import type { Settings } from './settings.js';
 
 const BLANK_VALUES: Record<string, Value> = {
   string: '',

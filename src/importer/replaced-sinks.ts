@@ -1,4 +1,4 @@
-import type { Settings } from './locations.js';
+import type { Settings } from './settings.js';
 
 /** A copy or a delete, at its turn in a run. */
 interface Use {

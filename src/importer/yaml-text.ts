@@ -1,6 +1,6 @@
 import { Document, isMap, isScalar, isSeq, visit } from 'yaml';
 import { SCHEMA_COMMENT } from '../spec/schema.js';
-import type { Settings } from './locations.js';
+import type { Settings } from './settings.js';
 
 /** A step's comments travel under this key, which no export can hold by chance. */
 export const NOTES = '\0notes';

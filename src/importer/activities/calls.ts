@@ -3,10 +3,10 @@ import { findKey, isMap, type Value } from '../../core/value.js';
 import { useService } from '../connections.js';
 import type { Conversion } from '../conversion.js';
 import { type Fields, isBlank, unwrapped } from '../fields.js';
-import type { Settings } from '../locations.js';
 import { printExpression } from '../print.js';
 import { refuse } from '../refusal.js';
 import { holdsSecret, isSecretName } from '../secrets.js';
+import type { Settings } from '../settings.js';
 
 export function executePipeline(settings: Fields, conversion: Conversion): Settings {
   const name = settings.child('pipeline').ignore('type').text('referenceName') ?? refuse('It names no pipeline.');

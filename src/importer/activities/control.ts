@@ -6,9 +6,9 @@ import { holdsExpression } from '../../steps/settings/setting.js';
 import type { Conversion } from '../conversion.js';
 import { durationOf, secondsOf } from '../durations.js';
 import { Fields } from '../fields.js';
-import type { Settings } from '../locations.js';
 import { refuse } from '../refusal.js';
 import { holdsSecret, isSecretName } from '../secrets.js';
+import type { Settings } from '../settings.js';
 
 const DEFAULT_BATCH_COUNT = 20n;
 

@@ -3,11 +3,12 @@ import { useService } from '../connections.js';
 import type { Conversion } from '../conversion.js';
 import { type DatabaseTable, type Files, useDataset } from '../datasets.js';
 import { Fields, isBlank } from '../fields.js';
-import { layoutOf, queryOf, readingCsv, type Selection, type Settings, selectionOf, sinkOf } from '../locations.js';
+import { layoutOf, queryOf, readingCsv, type Selection, selectionOf, sinkOf } from '../locations.js';
 import { fileNameOf } from '../names.js';
 import { joined, pathOf } from '../paths.js';
 import { printPieces } from '../print.js';
 import { refuse } from '../refusal.js';
+import type { Settings } from '../settings.js';
 import { addedColumnsOf, columnsOf } from './mapping.js';
 
 const TUNING = [

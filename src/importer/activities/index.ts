@@ -3,9 +3,9 @@ import { CONDITIONS } from '../../spec/schema.js';
 import type { Conversion } from '../conversion.js';
 import { durationOf, secondsIn, secondsOf } from '../durations.js';
 import { Fields } from '../fields.js';
-import type { Settings } from '../locations.js';
 import { type Activity, orderedSteps } from '../order.js';
 import { Refusal, refuse } from '../refusal.js';
+import type { Settings } from '../settings.js';
 import { NOTES } from '../yaml-text.js';
 import { executePipeline, script, web } from './calls.js';
 import {

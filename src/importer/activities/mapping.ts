@@ -1,8 +1,8 @@
 import type { Value } from '../../core/value.js';
 import type { Conversion } from '../conversion.js';
 import type { Fields } from '../fields.js';
-import type { Settings } from '../locations.js';
 import { refuse } from '../refusal.js';
+import type { Settings } from '../settings.js';
 
 const TYPES: readonly (readonly [RegExp, string | undefined])[] = [
   [/^(string|guid|)$/, undefined],
