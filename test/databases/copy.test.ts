@@ -100,12 +100,12 @@ describe('a load', () => {
     expect(await rows('sales')).toHaveLength(2);
   });
 
-  test('doubles the rows of a table without a key only when asked to append', async () => {
-    const { run, rows } = await newStage('create table sales (id int, item text)', NEW);
-    await run(load());
-    expect(fileRows(await run(load()))).toEqual(['in/a.csv unchanged']);
-    expect(await rows('sales')).toHaveLength(2);
-    await run(load({ ifExists: 'append' }));
+  test('into a table without a key is refused, unless it appends', async () => {
+    const { run, rows, errorsOf } = await newStage('create table sales (id int, item text)', NEW);
+    for (const ifExists of [undefined, 'update', 'skip', 'fail'])
+      expect(await errorsOf(load({ ifExists }))).toContain('ifExists: append');
+    expect(await rows('sales')).toHaveLength(0);
+    for (const _ of [1, 2]) await run(load({ ifExists: 'append' }));
     expect(await rows('sales')).toHaveLength(4);
   });
 

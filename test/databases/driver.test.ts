@@ -19,7 +19,10 @@ async function setUp(sql) {
   const { url, query } = await newDatabase();
   await query(sql);
   const db = open(url);
-  const load = (mode, columns, ...parts) => db.load('t', { mode, columns, pieces: each(parts) }, signal);
+  const load = async (mode, columns, ...parts) => {
+    const key = (await db.describe('t', signal)).keys.find((names) => names.every((name) => columns.includes(name)));
+    return db.load('t', { mode, columns, key, pieces: each(parts) }, signal);
+  };
   const csv = (text, parameters?) =>
     db.read({ text, parameters }, signal, async ({ batches }) => {
       const lines = [];
@@ -133,12 +136,14 @@ test.each(['primary key', 'unique'])('each mode goes by the %s', async (key) => 
   expect(await csv('table t')).toEqual(['7,z']);
 });
 
-test('without a key, or with a null one, whole rows are compared', async () => {
+test('a row with a null in its key is refused, even by an empty table', async () => {
   const { load } = await setUp('create table t (a text, id int unique)');
-  expect(await load('update', ['a'], [['x'], ['x']])).toBe(true);
-  expect(await load('update', ['a'], [['x'], ['x']])).toBe(false);
-  expect(await load('update', ['a', 'id'], [['x', null]])).toBe(false);
-  await expect(load('update', ['a'], [['x'], ['y']])).rejects.toMatchObject(failure('refused', 'ifExists: append'));
+  const rows = [
+    ['x', '1'],
+    ['x', null],
+  ];
+  await expect(load('update', ['a', 'id'], rows)).rejects.toMatchObject(failure('badData', 'has a null', 2));
+  expect(await load('append', ['a', 'id'], rows)).toBe(true);
 });
 
 test.each([

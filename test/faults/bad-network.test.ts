@@ -52,8 +52,12 @@ describe.each(ROUTES)('$route on a bad network', (route) => {
   });
 
   test.each([
-    { shape: 'a folder', count: 1000, pipeline: () => copyFolder('deleteSource: true') },
-    { shape: 'single files in a loop', count: 100, pipeline: (files) => copyEach(files, 'deleteSource: true') },
+    { shape: 'a folder', count: 1000, pipeline: () => copyFolder('deleteSource: true, ifExists: update') },
+    {
+      shape: 'single files in a loop',
+      count: 100,
+      pipeline: (files) => copyEach(files, 'deleteSource: true, ifExists: update'),
+    },
   ])('a move of $shape replaces old sinks and loses nothing', async ({ count, pipeline }) => {
     const files = { ...smallFiles(count), ...LARGE_FILES };
     const { source, sink, run } = await newRoute(route, files);

@@ -117,10 +117,19 @@ const ENDS = {
       }
       return described;
     }
+    async function count(): Promise<number> {
+      try {
+        return Object.keys(await describeFiles(async (file) => file)).length;
+      } catch (error) {
+        // A lock folder of a run in progress can go away while it is being listed.
+        if (error.code === 'ENOENT') return count();
+        throw error;
+      }
+    }
     return {
       connection: root,
       seed: (sizes) => writeFiles(folder, mapValues(sizes, bytesOf)),
-      count: async () => Object.keys(await describeFiles(async (file) => file)).length,
+      count,
       hashes: () => describeFiles(async (file) => md5(await readFile(file))),
       versions: () => describeFiles((file) => stat(file).then(({ ino, ctimeMs }) => `${ino} ${ctimeMs}`)),
     };

@@ -23,6 +23,7 @@ test('the report has the verdict, the totals and a row for each file', () => {
       deleted: 0,
       failed: 1,
       notRun: 0,
+      spared: 0,
       bytesCopied: 800,
       rowsCopied: 0,
       rowsSkipped: 0,

@@ -10,7 +10,7 @@ export interface TestStorage {
   /** The value for `--storage`. */
   readonly connection: string;
   seed(files: Files): Promise<void>;
-  /** The text of every file whose path starts with `prefix`. */
+  /** The text of every file whose path starts with `prefix`, other than the hidden records of sinks. */
   dump(prefix?: string): Promise<Record<string, string>>;
   bytes(path: string): Promise<Buffer>;
 }
@@ -20,13 +20,17 @@ export interface TestAccount extends TestStorage, AzuriteAccount {
   blob(path: string): BlockBlobClient;
 }
 
+function withoutRecords(files: Record<string, string>): Record<string, string> {
+  return Object.fromEntries(Object.entries(files).filter(([path]) => !path.includes('/.freshmart-record-')));
+}
+
 export async function newFolder(files: Files = {}): Promise<TestStorage> {
   const root = await newDirectory();
   await writeFiles(root, files);
   return {
     connection: root,
     seed: (more) => writeFiles(root, more),
-    dump: (prefix) => readFiles(root, prefix),
+    dump: async (prefix) => withoutRecords(await readFiles(root, prefix)),
     bytes: (path) => readFile(join(root, path)),
   };
 }
@@ -52,7 +56,9 @@ export async function newAccount(files: Files = {}): Promise<TestAccount> {
       for await (const item of service.getContainerClient(name).listBlobsFlat()) paths.push(`${name}/${item.name}`);
     }
     const wanted = paths.filter((path) => path.startsWith(prefix));
-    return Object.fromEntries(await Promise.all(wanted.map(async (path) => [path, String(await bytes(path))])));
+    return withoutRecords(
+      Object.fromEntries(await Promise.all(wanted.map(async (path) => [path, String(await bytes(path))]))),
+    );
   }
 
   await seed(files);

@@ -80,9 +80,17 @@ const CASES = [
     changes: named('out/'),
   },
   {
-    name: 'a move leaves every file at the sink',
+    name: 'a move keeps a source whose sink has other content',
     files: THREE,
     steps: [copy('deleteSource: true')],
+    rows: ['new moved', 'other failed', 'same moved'],
+    changes: { 'out/new': '1', 'src/new': undefined, 'src/same': undefined },
+    error: 'ifExists: update',
+  },
+  {
+    name: 'a move that may update leaves every file at the sink',
+    files: THREE,
+    steps: [copy('deleteSource: true, ifExists: update')],
     rows: ['new moved', 'other moved', 'same moved'],
     changes: { ...BOTH, ...GONE },
   },

@@ -9,7 +9,6 @@ const TWO = { 'src/a.csv': 'id,n\n007,1\n', 'src/b.csv': 'N;ID\r\n2;008' };
 const BAD = { 'src/a.csv': 'id,n\n1,1\n=2,x\n', 'src/b.csv': 'id,n\n3,3\n' };
 const MERGE = 'from: src/, to: out/all.csv, merge: true';
 const CHECK = 'expect: { columns: { n: integer } }';
-const HEADER = 'file,line,reason,row\n';
 const errors = (report) => [report.error, ...report.files.map(({ error }) => error)].join();
 const steps = (storage, list, options = {}) =>
   runInProcess(`variables: { got: {} }\nsteps: [${list}]`, storage.connection, options);
@@ -54,26 +53,31 @@ describe.each(STORAGES)('on $kind', ({ newStorage }) => {
       'a folder, from a loop',
       `{ forEach: { items: [a, b], steps: [{ copy: { from: "src/@{item()}.csv", to: out/, ${CHECK}, rejects: bad/ } }] } }`,
     ],
-  ])('rejects go to %s, inert, and are emptied once mended', async (_, step) => {
+  ])('rejects go to %s, inert, and are kept once mended', async (_, step) => {
     const storage = await newStorage(BAD);
     expect(await steps(storage, step)).toMatchObject({ status: 'Succeeded' });
     expect(await storage.dump('out/')).toEqual({ 'out/a.csv': 'id,n\n1,1\n', 'out/b.csv': BAD['src/b.csv'] });
-    expect(await storage.dump('bad/')).toEqual({
+    const rejected = await storage.dump('bad/');
+    expect(rejected).toEqual({
       'bad/a.csv': expect.stringMatching(/^file,line,reason,row\nsrc\/a.csv,3,.*integer.*,"'=2,x"\n$/),
     });
     expect(fileRows(await steps(storage, step))).toEqual(['src/a.csv unchanged', 'src/b.csv unchanged']);
-    expect(String(await storage.bytes('bad/a.csv'))).toContain('=2,x');
+    expect(await storage.dump('bad/')).toEqual(rejected);
     await storage.seed({ 'src/a.csv': 'id,n\n1,1\n2,2\n' });
     await steps(storage, step);
-    expect(await storage.dump('bad/')).toEqual({ 'bad/a.csv': HEADER });
+    expect(await storage.dump('bad/')).toEqual(rejected);
   });
 
-  test('a loop may not aim its items at one rejects file', async () => {
-    const storage = await newStorage(BAD);
+  test('the items of a loop share one rejects file', async () => {
+    const storage = await newStorage({ ...BAD, 'src/b.csv': 'id,n\n3,3\n4,y\n' });
     const inner = `{ copy: { from: "src/@{item()}.csv", to: out/, ${CHECK}, rejects: bad/all.csv } }`;
-    const report = await steps(storage, `{ forEach: { items: [a, b], sequential: true, steps: [${inner}] } }`);
-    expect(fileRows(report)).toEqual(['src/a.csv copied', 'src/b.csv failed']);
-    expect(String(await storage.bytes('bad/all.csv'))).toContain('=2,x');
+    const report = await steps(storage, `{ forEach: { items: [a, b], steps: [${inner}] } }`);
+    expect(fileRows(report)).toEqual(['src/a.csv copied', 'src/b.csv copied']);
+    expect(
+      String(await storage.bytes('bad/all.csv'))
+        .match(/=2,x|4,y/g)
+        ?.sort(),
+    ).toEqual(['4,y', '=2,x']);
   });
 
   test('a folder sink renames what it converts, and gzip goes in and out', async () => {
@@ -91,10 +95,10 @@ describe.each(STORAGES)('on $kind', ({ newStorage }) => {
     expect(await storage.dump('out/')).toEqual({ 'out/all.csv': 'old' });
   });
 
-  test('a merge replaces a larger file only when told to', async () => {
+  test('a merge replaces a file without a record only when told to', async () => {
     const larger = { 'out/all.csv': 'x'.repeat(99) };
     const storage = await newStorage({ ...TWO, ...larger });
-    expect(errors(await copy(storage, MERGE))).toContain('larger file');
+    expect(errors(await copy(storage, MERGE))).toContain('ifExists: overwrite');
     expect(await storage.dump('out/')).toEqual(larger);
     await copy(storage, `${MERGE}, ifExists: overwrite`);
     expect(await storage.bytes('out/all.csv')).toHaveLength(17);
@@ -106,7 +110,7 @@ describe.each(STORAGES)('on $kind', ({ newStorage }) => {
     await steps(storage, mergeThenDelete);
     const late = { 'src/a.csv': 'id,n\n1,1\n2,2\n3,3\n4,4\n', 'src/late.csv': 'id,n\n5,5\n' };
     await storage.seed(late);
-    expect(errors(await steps(storage, mergeThenDelete))).toContain('their rows would be lost');
+    expect(errors(await steps(storage, mergeThenDelete))).toContain('their rows could be lost');
     expect(await storage.dump()).toEqual({ ...late, 'out/all.csv': 'id,n\n007,1\n008,2\n' });
     expect(await copy(storage, `${MERGE}, ifExists: overwrite`)).toMatchObject({ status: 'Succeeded' });
   });
@@ -116,17 +120,17 @@ describe.each(STORAGES)('on $kind', ({ newStorage }) => {
     const mergeThenDelete = `{ copy: { ${MERGE} } }, { delete: { from: { path: src/, wildcard: "*" } } }`;
     await steps(storage, mergeThenDelete);
     await storage.seed({ 'src/a.csv': 'id\n22\n' });
-    expect(errors(await steps(storage, mergeThenDelete))).toContain('their rows would be lost');
+    expect(errors(await steps(storage, mergeThenDelete))).toContain('their rows could be lost');
     expect(await storage.dump()).toEqual({ 'src/a.csv': 'id\n22\n', 'out/all.csv': 'id\n1\n' });
   });
 
-  test('a merge takes in a further source, and may come from another folder', async () => {
+  test('a merge takes in a further source, but does not replace the merge of another folder', async () => {
     const storage = await newStorage({ ...TWO, 'next/z.csv': `id,n\n${'9,9\n'.repeat(9)}` });
     await copy(storage, MERGE);
     await storage.seed({ 'src/c.csv': 'id,n\n3,3\n' });
     await copy(storage, MERGE);
     expect(await storage.dump('out/')).toEqual({ 'out/all.csv': 'id,n\n007,1\n008,2\n3,3\n' });
-    expect(fileRows(await copy(storage, MERGE.replace('src/', 'next/')))).toEqual(['next/z.csv copied']);
+    expect(fileRows(await copy(storage, MERGE.replace('src/', 'next/')))).toEqual(['next/z.csv failed']);
   });
 
   test('a name of a format that is not supported is not taken for CSV, unless "format" says so', async () => {

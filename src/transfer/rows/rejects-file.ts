@@ -84,7 +84,7 @@ export class RejectsFile {
 
   async #append(parts: readonly Part[]): Promise<void> {
     const { store, writtenFolder: within } = this.#location;
-    const { signal, transfers } = this.#job;
+    const { signal, transfers, risks } = this.#job;
     const path = this.#path;
     const existing = await store.stat(path, signal);
     const earlier = existing && (await readRecord(store, existing, signal));
@@ -104,7 +104,9 @@ export class RejectsFile {
         durable: true,
         signal,
       });
-      if (!fitsOrigin(record)) await writeRecordFile(store, { path, version }, record, { within, signal });
+      // Once the sources are gone, a row that is taken for a repeat is lost, so a cache is not enough.
+      const needsFile = !store.keepsMetadata && (risks.sourcesDeleted || risks.sourcesMoved);
+      if (needsFile || !fitsOrigin(record)) await writeRecordFile(store, { path, version }, record, { within, signal });
     } finally {
       added.close();
       transfers.listings.forget(store, path);

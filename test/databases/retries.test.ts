@@ -1,0 +1,42 @@
+import { expect, test } from '@jest/globals';
+import { fileRows } from '../support/engine.js';
+import { newStage } from './stage.js';
+
+const SETUP = 'create table sales (id int); create table keyed (id int primary key); create sequence tries';
+const FILES = { 'in/a.csv': 'id\n1\n', 'in/b.csv': 'id\n2\n' };
+const sql = (statement) => ({ sql: { connection: 'db', statement } });
+const FAILS_ONCE = sql("select 1 / (nextval('tries') - 1)");
+const load = (table, ifExists, from = 'in/') => ({ copy: { from, to: { connection: 'db', table }, ifExists } });
+const REMOVE = { delete: { from: { path: 'in/', wildcard: '*' } } };
+const retried = (...steps) => [{ retry: 1, retryInterval: '1ms', forEach: { items: [1], steps } }];
+
+test.each([
+  ['an append', 'sales', [load('sales', 'append')]],
+  ['an append after a truncate', 'sales', [sql('truncate sales'), load('sales', 'append')]],
+  [
+    'an append after an overwrite',
+    'sales',
+    [load('sales', 'overwrite', 'in/a.csv'), load('sales', 'append', 'in/b.csv')],
+  ],
+  ['an append and a delete', 'sales', [load('sales', 'append'), REMOVE]],
+  ['an overwrite and a delete', 'sales', [load('sales', 'overwrite'), REMOVE]],
+  ['an update after a truncate', 'keyed', [sql('truncate keyed'), load('keyed', 'update')]],
+  ['a load that fails on existing rows', 'keyed', [load('keyed', 'fail')]],
+])('%s gives each row once, however often it is tried', async (_, table, steps) => {
+  const { run, rows } = await newStage(SETUP, FILES);
+  const report = await run(retried(...steps, FAILS_ONCE));
+  expect(fileRows(report).filter((row) => !row.endsWith('deleted'))).toEqual(['in/a.csv copied', 'in/b.csv copied']);
+  expect(await rows(table)).toHaveLength(2);
+});
+
+test.each([
+  [[sql('delete from sales where id = 1'), load('sales', 'append')], 'may have removed them'],
+  [[sql('truncate keyed'), load('keyed', 'update'), REMOVE], 'it is gone'],
+  [
+    [load('sales', 'overwrite'), { delete: { from: 'in/a.csv' } }, { copy: { from: 'in/b.csv', to: 'in/c.csv' } }],
+    'now gone',
+  ],
+])('a retry that cannot tell whether its rows are there fails: %#', async (steps, cause) => {
+  const { errorsOf } = await newStage(SETUP, FILES);
+  expect(await errorsOf(retried(...steps, FAILS_ONCE))).toContain(cause);
+});
