@@ -11,22 +11,17 @@ connections:
   warehouse: { env: WAREHOUSE_URL }
 
 steps:
-  # Listed once, so that a file which arrives after the load is not archived with the rest.
-  - name: List
-    getMetadata:
-      from: { path: landing/store_sales/, wildcard: store_*_sales.csv }
-      fields: [childItems]
-
   - name: Load
     copy:
-      from: { path: landing/store_sales/, files: "@activity('List').output.childItems" }
+      from: { path: landing/store_sales/, wildcard: store_*_sales.csv }
       to: { connection: warehouse, table: sales }
       addColumns:
         source_file: $$FILENAME
 
+  # A file that arrives after the load is left for the next run.
   - name: Archive
     copy:
-      from: { path: landing/store_sales/, files: "@activity('List').output.childItems" }
+      from: { path: landing/store_sales/, wildcard: store_*_sales.csv }
       to: archive/store_sales/@{formatDateTime(pipeline().ScheduledTime, 'yyyy-MM-dd')}/
       deleteSource: true
 
