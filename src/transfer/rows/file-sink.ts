@@ -224,7 +224,7 @@ export class FileSink implements RowSink {
           const record = update.record();
           return record && originFor(update.reader.counts.size > 0 ? record : { made: record.made });
         },
-        durable: risks.sourcesDeleted || this.#plan.merge,
+        durable: risks.sourcesDeleted,
         signal,
       });
       tally.bytesWritten += size;
