@@ -14,6 +14,8 @@ export interface Place {
 export interface Effects {
   /** What it copies. */
   readonly source?: Place | undefined;
+  /** The table or query that it exports. */
+  readonly exports?: Place | undefined;
   /** What it writes, rejects included. */
   readonly sinks?: readonly Place[] | undefined;
   readonly removes?: { readonly from: Place; readonly by: 'move' | 'delete' | 'retention' } | undefined;

@@ -17,15 +17,20 @@ export function fitsOrigin(record: SinkRecord): boolean {
   return serializeRecord(record).length <= LONGEST_ORIGIN;
 }
 
-/** The record that the sink carries itself. */
-export function ownRecordOf({ origin }: FileEntry): SinkRecord | undefined {
+function ownRecordOf({ origin }: FileEntry): SinkRecord | undefined {
   return origin === undefined ? undefined : parseRecord(origin);
 }
 
-/** The sink's own record or, if that lacks the sources, the one in the file beside it. */
+/** Costs no request, but may lack the sources. */
+export function quickRecordOf(store: Store, sink: FileEntry, signal: AbortSignal): Promise<SinkRecord | undefined> {
+  const own = ownRecordOf(sink);
+  return own || store.keepsMetadata ? Promise.resolve(own) : readRecord(store, sink, signal);
+}
+
+/** The record in the file beside the sink, which is the fuller and the later one, or else the sink's own. */
 export async function readRecord(store: Store, sink: FileEntry, signal: AbortSignal): Promise<SinkRecord | undefined> {
   const own = ownRecordOf(sink);
-  const file = own?.sources ? undefined : await store.stat(recordPathOf(sink.path), signal);
+  const file = await store.stat(recordPathOf(sink.path), signal);
   if (!file) return own;
   const [version, record = ''] = (await text(store.read(file, signal))).split('\n');
   return (version === sink.version && parseRecord(record)) || own;
@@ -46,7 +51,7 @@ export function writeRecordFile(
 }
 
 export async function removeRecordFile(store: Store, sink: FileEntry, signal: AbortSignal): Promise<void> {
-  if (store.keepsMetadata && (!sink.origin?.includes('.') || ownRecordOf(sink)?.sources)) return;
+  if (store.keepsMetadata && (!sink.origin?.includes('.') || ownRecordOf(sink)?.sources?.length === 1)) return;
   await ifPossible(async () => {
     const file = await store.stat(recordPathOf(sink.path), signal);
     if (file) await store.delete(file, signal);

@@ -90,6 +90,11 @@ export class TryRecord {
     return found?.sink !== undefined && (this.#memory.cleared.get(found.sink.address) ?? 0) > found.time;
   }
 
+  /** Whether the step's sink may still hold something that it put there. */
+  hasWritten(): boolean {
+    return [...this.#sources.keys()].some((path) => !this.wasUndone(path));
+  }
+
   finished(): { path: string; name: string }[] {
     return [...this.#sources].flatMap(([path, { name, outcome }]) => (outcome ? { path, name } : []));
   }

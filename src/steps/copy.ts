@@ -134,6 +134,7 @@ function effects(settings: Settings, datasets: ReadonlyMap<string, Dataset>): Ef
   const merges = !loads && !isDatabase(from) && writtenFlag(settings.merge) !== false;
   return {
     source: isDatabase(from) ? undefined : placeOf(from),
+    exports: isDatabase(from) ? placeOf(from) : undefined,
     sinks: [to, ...(rejects ? [rejects] : [])].map(placeOf),
     removes: writtenFlag(settings.deleteSource) === false ? undefined : { from: placeOf(from), by: 'move' },
     combines: loads || merges,

@@ -51,6 +51,11 @@ export class Job {
     this.#writer = { step: progress.step, scope: loop ?? {}, attempt };
   }
 
+  /** An earlier try exported rows that SQL may since have removed from their table. */
+  get holdsOnlyExport(): boolean {
+    return this.risks.retriedBeforeSql && (this.tries?.finished().length ?? 0) > 0;
+  }
+
   /** Makes the sink this source's, or throws. Returns what to call if the source does not arrive after all. */
   claim(sink: string, facts: Pick<ClaimFacts, 'source' | 'overwrites' | 'combines'>): () => void {
     const { claims } = this.transfers.record;

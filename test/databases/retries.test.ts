@@ -8,6 +8,10 @@ const sql = (statement) => ({ sql: { connection: 'db', statement } });
 const FAILS_ONCE = sql("select 1 / (nextval('tries') - 1)");
 const load = (table, ifExists, from = 'in/') => ({ copy: { from, to: { connection: 'db', table }, ifExists } });
 const REMOVE = { delete: { from: { path: 'in/', wildcard: '*' } } };
+const STAGE = { copy: { from: 'in/', to: 'stage/' } };
+const UNSTAGE = { delete: { from: { path: 'stage/', wildcard: '*' } } };
+const EXPORT = { copy: { from: { connection: 'db', table: 'keyed' }, to: 'out/keyed.csv' } };
+const DRAIN = sql('with gone as (delete from keyed returning id) insert into sales select id from gone');
 const retried = (...steps) => [{ retry: 1, retryInterval: '1ms', forEach: { items: [1], steps } }];
 
 test.each([
@@ -36,7 +40,29 @@ test.each([
     [load('sales', 'overwrite'), { delete: { from: 'in/a.csv' } }, { copy: { from: 'in/b.csv', to: 'in/c.csv' } }],
     'now gone',
   ],
+  [[STAGE, load('sales', 'append', 'stage/'), UNSTAGE], 'made its source anew'],
+  [[sql('insert into keyed select 1 where not exists (select from sales)'), EXPORT, DRAIN], 'could lose them'],
 ])('a retry that cannot tell whether its rows are there fails: %#', async (steps, cause) => {
   const { errorsOf } = await newStage(SETUP, FILES);
   expect(await errorsOf(retried(...steps, FAILS_ONCE))).toContain(cause);
+});
+
+test('an export is tried again if SQL has left its rows as they were', async () => {
+  const { run } = await newStage(SETUP, FILES);
+  expect(fileRows(await run(retried(EXPORT, FAILS_ONCE)))).toEqual(['keyed copied']);
+});
+
+test('two queries keep their own rejects in one file, night after night', async () => {
+  const { run } = await newStage(SETUP, FILES);
+  const checked = (id) => ({
+    copy: {
+      from: { connection: 'db', query: `select 'x' as id union all select '${id}'` },
+      to: `out/${id}.csv`,
+      expect: { columns: { id: 'integer' } },
+      rejects: 'bad/all.csv',
+    },
+  });
+  const steps = [checked(1), checked(2), { copy: { from: 'bad/all.csv', to: 'out/bad.jsonl' } }];
+  for (const _ of [1, 2])
+    expect((await run(steps)).files.find(({ source }) => source === 'bad/all.csv').rowsCopied).toBe(2);
 });

@@ -30,6 +30,56 @@ describe.each(STORES)('on $kind', ({ newStorage }) => {
     expect(fileRows(await night(storage, 'copy: { from: out/, to: again/ }'))).toEqual(['out/all.csv copied']);
   });
 
+  test('a merge that was unchanged on the night its sources went is not replaced', async () => {
+    const storage = await newStorage({ 'src/a.csv': 'id\n1\n' });
+    await night(storage, MERGE);
+    await night(storage, `${MERGE}, ${CLEAR}`);
+    await storage.seed({ 'src/a.csv': 'id\n22\n' });
+    expect((await night(storage, MERGE)).status).toBe('Failed');
+  });
+
+  test('a merge with the bytes of another folder takes a late file', async () => {
+    const storage = await newStorage({ 'old/a.csv': 'id\n1\n', 'src/a.csv': 'id\n1\n' });
+    await night(storage, MERGE.replace('src/', 'old/'));
+    await night(storage, MERGE);
+    await storage.seed({ 'src/b.csv': 'id\n2\n' });
+    expect(await night(storage, MERGE)).toMatchObject({ totals: { copied: 2 } });
+  });
+
+  test.each(['all.csv, merge: true', ''])(
+    'clearing a staging folder first does not cost last night: %#',
+    async (to) => {
+      const storage = await newStorage({ 'src/a.csv': 'id\n1\n' });
+      const steps = `delete: { from: { path: stage/, wildcard: "*" }, ifMissing: skip },
+      copy: { from: src/, to: stage/, deleteSource: true }, copy: { from: stage/, to: out/${to} }`;
+      expect((await night(storage, steps)).status).toBe('Succeeded');
+      await storage.seed({ 'src/a.csv': 'id\n22\n' });
+      expect((await night(storage, steps)).status).toBe('Failed');
+      expect(Object.values(await storage.dump('out/'))).toEqual(['id\n1\n']);
+    },
+  );
+
+  test('an unchanged sink writes its rejects again once they are gone', async () => {
+    const storage = await newStorage({ 'src/a.csv': 'id\n1\nx\n' });
+    await night(storage, CHECKED);
+    await runInProcess(`steps: [delete: { from: bad/all.csv }, ${CHECKED}]`, storage.connection);
+    expect(String(await storage.bytes('bad/all.csv'))).toContain('src/a.csv,3');
+  });
+
+  test('a later run does not copy over the only rejected rows', async () => {
+    const storage = await newStorage({ 'src/a.csv': 'id\n1\nx\n', 'other/all.csv': 'id\n' });
+    await night(storage, `${CHECKED}, ${CLEAR}`);
+    expect((await night(storage, 'copy: { from: other/, to: bad/ }')).error).toContain('rejected rows');
+  });
+
+  test('the values of a dataset tell a delete from the copy before it', async () => {
+    const storage = await newStorage({ 'src/a.csv': 'new', 'out/a.csv': 'older', 'tmp/x': '' });
+    const pipeline = (removed) => `datasets: { d: { parameters: [c], path: "@{dataset().c}/" } }
+steps: [copy: { from: { dataset: d, with: { c: src } }, to: out/ }, delete: { from: { dataset: d, with: { c: ${removed} }, wildcard: "*" } }]`;
+    expect((await runInProcess(pipeline('src'), storage.connection)).status).toBe('Failed');
+    expect((await runInProcess(pipeline('tmp'), storage.connection)).status).toBe('Succeeded');
+  });
+
   test('a correction merges, unless the sources were moved away', async () => {
     const storage = await newStorage({ 'src/a.csv': 'id\n11\n' });
     await night(storage, MERGE);

@@ -1,4 +1,5 @@
 import type { Place } from '../../core/effects.js';
+import { isMap, type Value } from '../../core/value.js';
 import { BINARY_HAS_NO_ROWS } from '../../transfer/layout.js';
 import { Wildcard } from '../../transfer/select/wildcard.js';
 import { type Dataset, DEFAULT_CONNECTION, type Location, namesFolder } from './location.js';
@@ -41,7 +42,9 @@ export function rowsProblem(location: WrittenLocation | undefined): string | und
 }
 
 export function placeOf({ is, path, keys }: WrittenLocation): Place {
-  const [start = '', computed] = path.replace(/^@@/, '@').split('@{');
+  const [start = '', computed] = withValues(path, keys.with?.written as Value | undefined)
+    .replace(/^@@/, '@')
+    .split('@{');
   const literal = computed === undefined;
   const { connection = DEFAULT_CONNECTION, wildcard, files } = keys;
   const pattern = literal && wildcard && !files && !holdsExpression(wildcard.written) ? String(wildcard.written) : '';
@@ -52,4 +55,12 @@ export function placeOf({ is, path, keys }: WrittenLocation): Place {
 /** Whether a file that is gone fails the step. */
 export function needsNamedFiles({ is, keys }: WrittenLocation, ifMissing: unknown): boolean {
   return (is === 'file' || keys.files !== undefined) && ifMissing !== 'skip';
+}
+
+/** Fills in the dataset's parameters that the step gives as plain text. */
+function withValues(path: string, values: Value | undefined): string {
+  return path.replace(/@\{\s*dataset\(\)\.(\w+)\s*\}/g, (expression, name: string) => {
+    const value = values !== undefined && isMap(values) ? values[name] : undefined;
+    return typeof value === 'string' && /^[^@]*[^@/]$/.test(value) ? value : expression;
+  });
 }

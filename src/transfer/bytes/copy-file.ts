@@ -1,7 +1,7 @@
 import { lookup as contentTypeOf } from 'mrmime';
 import { isKind, PipelineError } from '../../core/error.js';
 import type { FileOutcome } from '../../core/step.js';
-import { ownRecordOf } from '../../state/record-files.js';
+import { quickRecordOf } from '../../state/record-files.js';
 import { REJECTS_FILE } from '../../state/sink-record.js';
 import { baseNameOf } from '../../stores/paths.js';
 import type { FileEntry, Store, WriteOptions } from '../../stores/store.js';
@@ -77,7 +77,9 @@ export class FileCopy {
     let likeness: Likeness = 'other';
     if (sink && decision.action === 'compare') {
       likeness = await compareFiles(source, sink, this.#removesSource && !earlier?.outcome, signal);
-      decision = decideWrite({ ...facts, sink: sinkState(file, sink.file, likeness) });
+      const record = likeness === 'other' ? await quickRecordOf(to.store, sink.file, signal) : undefined;
+      const state = record?.made === REJECTS_FILE ? 'rejects' : sinkState(file, sink.file, likeness);
+      decision = decideWrite({ ...facts, sink: state });
     }
     if (decision.action === 'refuse') throw new PipelineError('refused', decision.reason);
     if (decision.action === 'skip') return SINK_EXISTS;
@@ -176,7 +178,7 @@ export class FileCopy {
 }
 
 function sinkState(source: FileEntry, sink: FileEntry, likeness: Likeness): WriteFacts['sink'] {
-  if (likeness === 'other') return ownRecordOf(sink)?.made === REJECTS_FILE ? 'rejects' : 'other';
+  if (likeness === 'other') return 'other';
   return sink.isLink || !keepsLabels(source.labels, sink.labels) ? 'relabelled' : 'same';
 }
 

@@ -16,6 +16,8 @@ export interface Delivery {
   readonly reader: RowReader;
   /** To be called once every row has been read, and before the sink changes or is called unchanged. */
   beforeCommit(): Promise<void>;
+  /** Whether the bad rows of these very versions are known to be in the rejects file. */
+  rejectsHold(inputs: readonly Input[]): Promise<boolean>;
   /** To be called just before the request that may change the sink. */
   committing(): void;
 }
@@ -68,6 +70,7 @@ export async function copyRows(
         reader,
         // The bad rows go first, so that no run can end with the good ones in place and those lost.
         beforeCommit: async () => rejects?.add(reader.rejects),
+        rejectsHold: async (some) => some.length === 0 || !rejects || rejects.holds(some),
         committing: () => inputs.forEach((input) => void note(input, undefined)),
       });
       for (const [index, input] of inputs.entries()) {

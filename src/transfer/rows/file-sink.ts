@@ -4,7 +4,7 @@ import { fingerprint } from '../../core/hash.js';
 import type { Piece } from '../../rows/flow.js';
 import { contentTypeOf, gzipped, loadFormat } from '../../rows/formats.js';
 import type { Row } from '../../rows/table.js';
-import { fitsOrigin, originFor, ownRecordOf, readRecord, writeRecordFile } from '../../state/record-files.js';
+import { fitsOrigin, originFor, quickRecordOf, readRecord, writeRecordFile } from '../../state/record-files.js';
 import { markOf, REJECTS_FILE, type SinkRecord } from '../../state/sink-record.js';
 import type { FileEntry } from '../../stores/store.js';
 import { DIGEST, sinkDigestOf } from '../bytes/compare.js';
@@ -69,7 +69,7 @@ export class FileSink implements RowSink {
     const { signal, transfers } = this.#job;
     const { store } = this.#to;
     const existing = await store.stat(this.label, signal);
-    const earlier = existing && (this.#plan.merge ? await readRecord(store, existing, signal) : ownRecordOf(existing));
+    const earlier = existing && (await (this.#plan.merge ? readRecord : quickRecordOf)(store, existing, signal));
     const update = this.#updateOf(delivery, existing, earlier);
     const first = update.decide(existing ? 'uncompared' : 'absent');
     if (first === 'skip') return SINK_EXISTS;
@@ -101,6 +101,7 @@ export class FileSink implements RowSink {
       ifExists,
       triedBefore: inputs.every(({ path, version }) => tries?.find(path, version, this.address)),
       removesSources: risks.sourcesDeleted,
+      onlyExport: this.#job.holdsOnlyExport,
       merge: merge && from ? { proven: coversRecord(earlier, folder, files, removed) } : undefined,
     };
     const decide: Decide = (sink) => {
@@ -121,7 +122,7 @@ export class FileSink implements RowSink {
   }
 
   /** The sink's record is of these very versions and settings. */
-  async #keep(update: Update, { sources = [] }: SinkRecord): Promise<Verdict> {
+  async #keep(update: Update, { sources = [], removed }: SinkRecord): Promise<Verdict> {
     const { inputs, reader, existing } = update;
     for (const [index, { rowsCopied, rowsSkipped = 0 }] of sources.entries()) {
       const counts =
@@ -129,11 +130,14 @@ export class FileSink implements RowSink {
       if (counts) reader.counts.set(inputs[index]?.path ?? '', counts);
     }
     // A record of format 1 has no counts, and a long one is in a file that may be gone.
-    if (reader.counts.size < inputs.length && (this.#plan.merge || this.#readsRows(update))) {
+    const uncounted = reader.counts.size < inputs.length && (this.#plan.merge || this.#readsRows(update));
+    const withBadRows = inputs.filter(({ path }) => reader.counts.get(path)?.rowsSkipped);
+    if (uncounted || !(await update.rejectsHold(withBadRows))) {
       await reader.check(inputs);
       await update.beforeCommit();
     }
-    if (existing && sources.length === 0) await this.#writeRecordFile(update, existing.version, true);
+    if (existing && (sources.length === 0 || (update.record()?.removed && !removed)))
+      await this.#writeRecordFile(update, existing.version, true);
     return { status: 'unchanged' };
   }
 

@@ -1,8 +1,5 @@
 import { PipelineError, toPipelineError } from '../../core/error.js';
-import { fingerprint } from '../../core/hash.js';
-import { toJson } from '../../core/json.js';
 import type { FileOutcome } from '../../core/step.js';
-import type { Value } from '../../core/value.js';
 import { baseNameOf } from '../../stores/paths.js';
 import { processFiles } from '../batch.js';
 import type { SinkFile } from '../bytes/copy-file.js';
@@ -14,7 +11,7 @@ import { type Selected, selectInNameOrder } from '../select/select.js';
 import { copyRows, type Outcomes } from './copy-rows.js';
 import { FileSink } from './file-sink.js';
 import { rejectsFileFor } from './rejects-file.js';
-import { fileSource, tableSource } from './source.js';
+import { fileSource, identityOf, tableSource } from './source.js';
 import { TableSink } from './table-sink.js';
 
 const UNCONVERTED_MOVE =
@@ -71,12 +68,4 @@ export async function copyIntoOneSink(plan: CopyPlan, job: Job): Promise<void> {
   await processFiles({ from: files, selection, sinkOf: () => label, run, settled: true, started }, job);
   if (isTable(to)) tally.bytesWritten = tally.bytesRead;
   else tally.filesWritten = Math.min(tally.done, 1);
-}
-
-/** The same for two steps that read the same thing, whichever files or rows they find there. */
-function identityOf(from: CopyPlan['from']): string {
-  if (isTable(from))
-    return from.database.address('') + toJson(Object.values(from.query).map((part) => (part as Value) ?? null));
-  const { store, path, wildcard, files, modifiedFrom, modifiedBefore } = from;
-  return fingerprint([store.address(path), wildcard?.text, files, modifiedFrom, modifiedBefore]);
 }

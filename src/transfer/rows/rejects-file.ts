@@ -14,9 +14,12 @@ import { REJECTED_ROWS } from '../safety/write.js';
 import { withPathInErrors } from '../select/find.js';
 import { checkFileName, type FileLocation, isFolder, isTable } from '../select/location.js';
 import type { Selected } from '../select/select.js';
-import type { Input } from './source.js';
+import { type Input, identityOf } from './source.js';
 
-type Part = readonly [Input, Rejects];
+type Part = readonly [Input, Rejects, RecordedSource];
+
+/** A source's `name` starts with this much of its path's mark, and goes on with that of its address. */
+const PATH_PART = 8;
 
 /** The writes to one file. Rows that come while one is under way go together in the next. */
 interface Queue {
@@ -44,21 +47,30 @@ export function rejectsFileFor(
   const guard = isTable(from) ? undefined : new OverlapGuard(from, rejects);
   for (const file of sources) guard?.check(file, path);
   job.claim(address, { source: REJECTED_ROWS, overwrites: false, combines: false });
-  return new RejectsFile(rejects, path, address, job);
+  return new RejectsFile(from, rejects, path, address, job);
 }
 
 /** A file of bad rows. It only ever grows. */
 export class RejectsFile {
+  readonly #from: CopyPlan['from'];
   readonly #location: FileLocation;
   readonly #path: string;
   readonly #address: string;
   readonly #job: Job;
 
-  constructor(location: FileLocation, path: string, address: string, job: Job) {
+  constructor(from: CopyPlan['from'], location: FileLocation, path: string, address: string, job: Job) {
+    this.#from = from;
     this.#location = location;
     this.#path = path;
     this.#address = address;
     this.#job = job;
+  }
+
+  async holds(inputs: readonly Input[]): Promise<boolean> {
+    const { latest } = await this.#look();
+    return inputs
+      .map((input) => this.#marksOf(input))
+      .every(({ name, version }) => latest.get(name)?.version === version);
   }
 
   async add(found: ReadonlyMap<Input, Rejects>): Promise<void> {
@@ -78,19 +90,32 @@ export class RejectsFile {
       queue.next = { parts: waiting, signal, done };
       queue.last = done.catch(() => {});
     }
-    for (const part of parts) queue.next.parts.push(part);
+    for (const [input, rows] of parts) queue.next.parts.push([input, rows, this.#marksOf(input)]);
     await queue.next.done;
+  }
+
+  #marksOf({ path, version = '' }: Input): RecordedSource {
+    const address = isTable(this.#from) ? identityOf(this.#from) : this.#from.store.address(path);
+    return {
+      name: markOf(path).slice(0, PATH_PART) + markOf(address).slice(PATH_PART),
+      version: markOf(path, version),
+    };
+  }
+
+  /** `latest` is the last version of each source that the file has rows of. */
+  async #look(): Promise<{ existing: FileEntry | undefined; latest: Map<string, RecordedSource> }> {
+    const { store } = this.#location;
+    const existing = await store.stat(this.#path, this.#job.signal);
+    const record = existing && (await readRecord(store, existing, this.#job.signal));
+    const sources = record?.made === REJECTS_FILE ? record.sources : [];
+    return { existing, latest: new Map(sources?.map((source) => [source.name, source])) };
   }
 
   async #append(parts: readonly Part[]): Promise<void> {
     const { store, writtenFolder: within } = this.#location;
     const { signal, transfers, risks } = this.#job;
     const path = this.#path;
-    const existing = await store.stat(path, signal);
-    const earlier = existing && (await readRecord(store, existing, signal));
-    const latest = new Map(
-      (earlier?.made === REJECTS_FILE ? earlier.sources : [])?.map((source) => [source.name, source]),
-    );
+    const { existing, latest } = await this.#look();
     const added = new Spool();
     try {
       await collectNewRows(parts, existing && { store, file: existing }, latest, added, signal);
@@ -116,7 +141,7 @@ export class RejectsFile {
 
 /**
  * Leaves out a row that the file already has, with the same source, line and text. The exception is a source that
- * `latest` knows at another version: that is a new file, whose row only looks the same.
+ * `latest` knows at another version or address: that is a new file, whose row only looks the same.
  */
 async function collectNewRows(
   parts: readonly Part[],
@@ -129,9 +154,11 @@ async function collectNewRows(
   const present = new Set<string>();
   for await (const { file, key } of existing ? rejectedRowsIn(existing.store.read(existing.file, signal), true) : [])
     if (wanted.has(file)) present.add(key);
-  for (const [index, [{ path, version = '' }, rows]] of parts.entries()) {
-    const source = { name: markOf(path), version: markOf(path, version) };
-    const isNew = (latest.get(source.name) ?? source).version !== source.version;
+  const paths = new Set([...latest.keys()].map((name) => name.slice(0, PATH_PART)));
+  for (const [index, [{ path }, rows, source]] of parts.entries()) {
+    const pathMark = source.name.slice(0, PATH_PART);
+    const isNew = paths.has(pathMark) && latest.get(source.name)?.version !== source.version;
+    paths.add(pathMark);
     const comesAgain = parts[index + 1]?.[0].path === path;
     latest.set(source.name, source);
     if ((isNew || present.size === 0) && !comesAgain) for (const chunk of rows.chunks()) added.append(chunk);

@@ -1,13 +1,16 @@
 import { isKind, PipelineError, toPipelineError } from '../../core/error.js';
+import { fingerprint } from '../../core/hash.js';
+import { toJson } from '../../core/json.js';
 import { pool } from '../../core/pool.js';
 import type { FileOutcome } from '../../core/step.js';
+import type { Value } from '../../core/value.js';
 import type { Table } from '../../rows/table.js';
 import type { FileEntry } from '../../stores/store.js';
 import type { Job } from '../job.js';
 import { layoutOf, readTable } from '../layout.js';
 import { missingOutcome, OUTSIDE_WINDOW, skipped } from '../outcomes.js';
 import type { IfMissing } from '../plan.js';
-import { checkFileName, type FileLocation, isInTimeWindow, type TableLocation } from '../select/location.js';
+import { checkFileName, type FileLocation, isInTimeWindow, isTable, type TableLocation } from '../select/location.js';
 import { readAhead } from '../select/read-ahead.js';
 import type { Selected } from '../select/select.js';
 
@@ -112,4 +115,12 @@ export function failureOfInput(thrown: unknown, signal: AbortSignal): PipelineEr
   const error = toPipelineError(thrown);
   if (error.fatal) throw error;
   return error;
+}
+
+/** The same for two steps that read the same thing, whichever files or rows they find there. */
+export function identityOf(from: FileLocation | TableLocation): string {
+  if (isTable(from))
+    return from.database.address('') + toJson(Object.values(from.query).map((part) => (part as Value) ?? null));
+  const { store, path, wildcard, files, modifiedFrom, modifiedBefore } = from;
+  return fingerprint([store.address(path), wildcard?.text, files, modifiedFrom, modifiedBefore]);
 }

@@ -6,13 +6,16 @@ import { type Column, columnKey } from '../../rows/table.js';
 import type { SinkFile } from '../bytes/copy-file.js';
 import type { Job } from '../job.js';
 import type { CopyPlan } from '../plan.js';
-import { decideLoad } from '../safety/write.js';
+import { decideLoad, EXPORTED_BEFORE } from '../safety/write.js';
 import { isTable, type TableLocation } from '../select/location.js';
 import type { Delivery, RowSink, Verdict } from './copy-rows.js';
 import { asFinal, type Input } from './source.js';
 
 /** Rolls back a load that turns out to have nothing to do. */
 const NOTHING_TO_DO = new PipelineError('cancelled', 'The table is to stay as it is.');
+
+const STAGED_AGAIN =
+  'An earlier try appended rows, and this one has made its source anew, so they could come twice. Put "retry" on the steps inside, or load by a key with "ifExists: update".';
 
 /** A table, which takes all of a step's rows in one transaction. */
 export class TableSink implements RowSink {
@@ -47,6 +50,11 @@ export class TableSink implements RowSink {
   async delivered(inputs: readonly Input[]): Promise<ReadonlySet<Input>> {
     const { tries, risks, transfers, signal } = this.#job;
     const earlierOf = ({ path, version }: Input) => tries?.find(path, version, this.address);
+    if (this.#mode === 'overwrite' && this.#job.holdsOnlyExport) throw new PipelineError('refused', EXPORTED_BEFORE);
+    if (this.#mode === 'append' && inputs.some((input) => !earlierOf(input) && this.#mayRepeat(input))) {
+      if (!(await this.#to.database.isEmpty(this.label, signal))) throw new PipelineError('refused', STAGED_AGAIN);
+      transfers.attempt?.sinkCleared(this.address);
+    }
     if ((this.#mode !== 'append' && this.#mode !== 'fail') || !inputs.some(earlierOf)) return new Set();
     const inDoubt = (): boolean =>
       inputs.some((input) => earlierOf(input) && (risks.retriedAfterSql || !earlierOf(input)?.outcome));
@@ -59,6 +67,13 @@ export class TableSink implements RowSink {
       ? 'An earlier try appended these rows, but SQL that has run since may have removed them. Put "retry" on the steps inside'
       : 'An earlier try was cut off while it committed these rows, so the table may hold them. Check it';
     throw new PipelineError('refused', `${doubt}, or load by a key with "ifExists: update".`);
+  }
+
+  /** A file that the run itself has made anew has a new version, but may hold the rows of an earlier try. */
+  #mayRepeat({ path }: Input): boolean {
+    const { from } = this.#plan;
+    const { tries, transfers } = this.#job;
+    return !isTable(from) && transfers.record.claims.has(from.store.address(path)) && tries?.hasWritten() === true;
   }
 
   async write({ inputs, reader, beforeCommit, committing }: Delivery): Promise<Verdict> {

@@ -11,6 +11,8 @@ export interface StepRisks {
   readonly handlesFailure: boolean;
   /** A retry runs SQL on its sink's database before it, which may remove what an earlier try loaded. */
   readonly retriedAfterSql: boolean;
+  /** A retry runs SQL on its source's database after it, which may remove what an earlier try exported. */
+  readonly retriedBeforeSql: boolean;
 }
 
 /** The address of a path on a connection, as the step's own pipeline names it. */
@@ -62,28 +64,53 @@ export class Risks<Step extends PlannedStep = PlannedStep> {
       nodes.some((node) =>
         this.#removers.some((other) => other.step.effects.removes?.by === by && this.#removesSources(other, node)),
       );
+    const anyCaller = (test: (node: StepNode<Step>, caller: StepNode<Step>) => boolean): boolean =>
+      nodes.some((node) => this.#callers.some((caller) => test(node, caller)));
     return {
       sourcesDeleted: removedBy('delete'),
       sourcesMoved: removedBy('move'),
       handlesFailure: nodes.every(handlesFailure),
-      retriedAfterSql: nodes.some((node) => this.#callers.some((caller) => this.#isRetriedAfter(node, caller))),
+      retriedAfterSql: anyCaller((load, caller) => {
+        const table = load.step.effects.sinks?.find(({ is }) => is === 'table');
+        return this.#isRetriedWith(load, table, caller) && (handlesFailure(caller) || !waitsFor(caller, load));
+      }),
+      retriedBeforeSql: anyCaller(
+        (copy, caller) => this.#isRetriedWith(copy, copy.step.effects.exports, caller) && !waitsFor(copy, caller),
+      ),
     };
   }
 
   #removesSources(remover: StepNode<Step>, copy: StepNode<Step>): boolean {
-    const [source, removed] = [copy.step.effects.source, remover.step.effects.removes?.from];
-    if (!source || !removed || remover === copy) return false;
-    const [one, other] = [this.#addressOf(copy, source), this.#addressOf(remover, removed)];
-    if (!mayCover(source, one, removed, other) && !mayCover(removed, other, source, one)) return false;
-    return !waitsFor(copy, remover) || sharedAncestors(copy, remover).some(({ step }) => step.effects.repeats);
+    const { source } = copy.step.effects;
+    if (remover === copy || !this.#overlap(copy, source, remover, remover.step.effects.removes?.from)) return false;
+    if (!waitsFor(copy, remover) || sharedAncestors(copy, remover).some(({ step }) => step.effects.repeats))
+      return true;
+    // A step that comes first still comes after the copy of the night before, which matters if nothing else has the files.
+    return [...this.#nodes.values()]
+      .flat()
+      .some((filler) => this.#overlap(copy, source, filler, filler.step.effects.sinks?.[0]) && this.#moves(filler));
   }
 
-  #isRetriedAfter(load: StepNode<Step>, caller: StepNode<Step>): boolean {
-    const table = load.step.effects.sinks?.find(({ is }) => is === 'table');
+  #moves(node: StepNode<Step>): boolean {
+    const { source, removes } = node.step.effects;
+    const follows = (other: StepNode<Step>): boolean =>
+      other.step.effects.removes?.by === 'delete' &&
+      !waitsFor(node, other) &&
+      this.#overlap(node, source, other, other.step.effects.removes.from);
+    return removes?.by === 'move' || this.#removers.some(follows);
+  }
+
+  #overlap(node: StepNode<Step>, place: Place | undefined, other: StepNode<Step>, its: Place | undefined): boolean {
+    if (!place || !its) return false;
+    const [one, two] = [this.#addressOf(node, place), this.#addressOf(other, its)];
+    return mayCover(place, one, its, two) || mayCover(its, two, place, one);
+  }
+
+  /** Whether a retry repeats both the step and SQL on the table's database. */
+  #isRetriedWith(node: StepNode<Step>, table: Place | undefined, caller: StepNode<Step>): boolean {
     const database = caller.step.effects.calls?.database ?? '';
-    if (!table || this.#addressOf(load, table) !== this.#locate(caller, database, '')) return false;
-    const isUndo = handlesFailure(caller) || !waitsFor(caller, load);
-    return isUndo && sharedAncestors(load, caller).some(({ step }) => step.options.retry);
+    if (!table || this.#addressOf(node, table) !== this.#locate(caller, database, '')) return false;
+    return sharedAncestors(node, caller).some(({ step }) => step.options.retry);
   }
 
   #addressOf(node: StepNode<Step>, { connection, start }: Place): string {

@@ -16,6 +16,8 @@ export interface WriteFacts {
   readonly triedBefore: boolean;
   /** The step is a move, or a later `delete` may remove its sources. */
   readonly removesSources: boolean;
+  /** An earlier try exported rows that may now be nowhere else. */
+  readonly onlyExport?: boolean;
   /** For a merge: whether every source of the sink is known to be among today's. */
   readonly merge: { readonly proven: boolean } | undefined;
 }
@@ -26,7 +28,12 @@ const WRITE = { action: 'write' } as const;
 export const REJECTED_ROWS = 'rejected rows';
 export const SHARED_SINK = 'Another source is aimed at the same sink. Give each source a sink path of its own.';
 
-export function decideWrite({ ifExists, sink, triedBefore, removesSources, merge }: WriteFacts): WriteDecision {
+export const EXPORTED_BEFORE =
+  'An earlier try exported rows that SQL may since have removed, so this one could lose them. Put "retry" on the steps inside.';
+
+export function decideWrite(facts: WriteFacts): WriteDecision {
+  const { ifExists, sink, triedBefore, removesSources, onlyExport, merge } = facts;
+  if (onlyExport && (sink === 'absent' || sink === 'other')) return refuse(EXPORTED_BEFORE);
   if (sink === 'absent') return WRITE;
   if (triedBefore || ifExists === undefined || ifExists === 'update') {
     if (sink === 'uncompared') return { action: 'compare' };
