@@ -8,7 +8,7 @@ export interface Selection {
   matches(name: string, file: FileEntry): boolean;
   /** It belongs to a merge or a load. */
   readonly combines: boolean;
-  /** The address of the sink, once such a step has started. */
+  /** The address of the sink, if such a step was meant to run. */
   readonly into?: string | undefined;
   readonly attempt?: Try | undefined;
 }

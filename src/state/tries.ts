@@ -95,7 +95,9 @@ export class TryRecord {
     return [...this.#sources.keys()].some((path) => !this.wasUndone(path));
   }
 
-  finished(): { path: string; name: string }[] {
-    return [...this.#sources].flatMap(([path, { name, outcome }]) => (outcome ? { path, name } : []));
+  finished(): { path: string; name: string; sink: string | undefined }[] {
+    return [...this.#sources].flatMap(([path, { name, outcome, sink }]) =>
+      outcome ? { path, name, sink: sink?.address } : [],
+    );
   }
 }

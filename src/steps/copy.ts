@@ -109,7 +109,7 @@ export const copy = stepKind({
     const from = resolveTable(settings.from, context) ? undefined : sourceFilesOf(settings, context);
     let plan: CopyPlan | undefined;
     try {
-      plan = planOf(settings, context, false);
+      plan = planOf(settings, context, reason !== '');
     } catch (error) {
       // The sink may rest on a step that never ran, but the files are known.
       if (!(error instanceof PipelineError)) throw error;
@@ -172,12 +172,13 @@ function shapeOf(place: FileLocation | TableLocation): Shape {
   return { is: isFolder(place) ? 'folder' : 'file', path: place.path };
 }
 
-function planOf(settings: Settings, context: Context, starting: boolean): CopyPlan {
+/** `isDue` is false for a step that was not meant to run, as in a branch that was not taken. */
+function planOf(settings: Settings, context: Context, isDue: boolean): CopyPlan {
   const { scope, resources, step } = context;
   const from = resolveTable(settings.from, context) ?? sourceFilesOf(settings, context);
   const to = resolveTable(settings.to, context) ?? resolveFiles(settings.to, context);
   const merge = settings.merge?.(scope) ?? false;
-  if (starting && !isTable(from) && (merge || isTable(to))) {
+  if (isDue && !isTable(from) && (merge || isTable(to))) {
     const into = addressOf(to, isTable(to) ? to.label : to.path);
     reserveSources(from, { combines: true, into }, step, resources.transfers);
   }

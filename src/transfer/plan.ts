@@ -39,5 +39,7 @@ export function sinkOf({ from, to, flatten }: CopyPlan, { name }: Selected): str
   if (isTable(to)) return to.label;
   if (!isFolder(to)) return to.path;
   if (isTable(from)) return `${to.path}${name}.${to.format ?? 'csv'}${to.compression === 'gzip' ? '.gz' : ''}`;
+  // A folder that was never listed has no name to change.
+  if (name === '') return to.path;
   return to.path + renamed(flatten ? baseNameOf(name) : name, from, to);
 }

@@ -26,6 +26,8 @@ export interface Delivery {
 export interface RowSink extends SinkFile {
   /** It ends up with nothing but the rows of this delivery. */
   readonly replacesWhole: boolean;
+  /** It takes all of the step's sources. */
+  readonly combines: boolean;
   /** It has taken some input. */
   readonly filled: boolean;
   /** Of the inputs, those that an earlier try delivered, and that must not be delivered again. */
@@ -102,8 +104,11 @@ export async function copyRows(
 
 async function deliveredBefore({ inputs }: Found, sink: RowSink, { tries }: Job): Promise<ReadonlySet<Input>> {
   const present = new Set(inputs.map(({ path }) => path));
-  const someAreGone = tries?.finished().some(({ path }) => !present.has(path));
-  if (!sink.replacesWhole || !someAreGone) return (await sink.delivered?.(inputs)) ?? new Set();
+  const someAreGone =
+    sink.replacesWhole &&
+    sink.combines &&
+    tries?.finished().some((file) => file.sink === sink.address && !present.has(file.path));
+  if (!someAreGone) return (await sink.delivered?.(inputs)) ?? new Set();
   if (inputs.every(({ path, version }) => tries?.find(path, version, sink.address)?.outcome)) return new Set(inputs);
   throw new PipelineError(
     'refused',

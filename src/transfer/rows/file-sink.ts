@@ -43,6 +43,7 @@ export class FileSink implements RowSink {
   readonly label: string;
   readonly address: string;
   readonly replacesWhole = true;
+  readonly combines: boolean;
   filled = false;
   readonly #plan: CopyPlan;
   readonly #to: FileLocation;
@@ -53,6 +54,7 @@ export class FileSink implements RowSink {
   constructor(plan: CopyPlan, to: FileLocation, { label, address }: SinkFile, job: Job) {
     this.label = label;
     this.address = address;
+    this.combines = plan.merge;
     this.#plan = plan;
     this.#to = to;
     this.#job = job;

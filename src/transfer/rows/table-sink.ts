@@ -22,6 +22,7 @@ export class TableSink implements RowSink {
   readonly label: string;
   readonly address: string;
   readonly replacesWhole: boolean;
+  readonly combines = true;
   filled = false;
   readonly #plan: CopyPlan;
   readonly #to: TableLocation;

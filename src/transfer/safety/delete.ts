@@ -39,7 +39,7 @@ export function decideDelete({ by, force, nearCopy, taken, matching }: DeleteFac
   return guarded ? spare('This run has not copied the file as it is now. "force: true" would delete it.') : DELETE;
 }
 
-/** One that never started, as in a branch that was not taken, is content with any merge or load of the file. */
+/** One that was not meant to run, as in a branch that was not taken, is content with any merge or load of the file. */
 function awaits({ combines, into, attempt }: Selection, taken: Taken | undefined): boolean {
   if (!combines) return false;
   return into === undefined || attempt?.superseded ? !taken?.into.length : !taken?.into.includes(into);
