@@ -13,7 +13,9 @@ const out = resolve(values.out);
 
 /** The compile cache only covers modules that load after it is on, hence a launcher apart from the bundle. */
 const launcher = (call) => `require('node:module').enableCompileCache?.();
-require('./index.js').${call};
+const bundle = require('./index.js');
+bundle.setWorkerScript(require('node:path').join(__dirname, 'worker.js'));
+bundle.${call};
 `;
 
 /**
@@ -91,6 +93,7 @@ try {
     ...(await Promise.all((await withCompiledSource(bundle)).map(minified))),
     ['cli.js', `#!/usr/bin/env node\n${launcher('runCli(process.argv.slice(2))')}`],
     ['package.json', '{ "type": "commonjs" }\n'],
+    ['worker.js', launcher('runWorker()')],
     ['action.js', launcher('runAction()')],
   ]);
 } catch (error) {

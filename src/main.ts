@@ -6,6 +6,12 @@
  */
 setTimeout(async () => (await import('node:v8')).setFlagsFromString('--heap-growing-percent=50'), 1000).unref();
 
+export { setWorkerScript } from './core/worker-script.js';
+
+export async function runWorker(): Promise<void> {
+  (await import('./rows/worker.js')).serve();
+}
+
 export async function runCli(argv: string[]): ReturnType<typeof import('./cli/main.js').runCli> {
   return (await import('./cli/main.js')).runCli(argv);
 }

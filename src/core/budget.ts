@@ -33,6 +33,13 @@ export class Budget {
     }
   }
 
+  /** Like `spend`, for work that ends elsewhere. Resolves to the function that gives the amount back. */
+  take(amount: number, signal: AbortSignal): Promise<() => void> {
+    return new Promise((resolve, reject) => {
+      this.spend(amount, signal, () => new Promise<void>((release) => resolve(release))).catch(reject);
+    });
+  }
+
   #fits(amount: number): boolean {
     return this.#used === 0 || this.#used + amount <= this.limit;
   }

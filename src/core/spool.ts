@@ -35,8 +35,8 @@ export class Spool {
     return bytes;
   }
 
-  *chunks(): Generator<Uint8Array> {
-    for (let start = 0; start < this.size; start += CHUNK_SIZE) yield this.slice(start, start + CHUNK_SIZE);
+  *chunks(start = 0, end = this.size): Generator<Uint8Array> {
+    for (let at = start; at < end; at += CHUNK_SIZE) yield this.slice(at, Math.min(end, at + CHUNK_SIZE));
   }
 
   close(): void {

@@ -32,3 +32,18 @@ export function findKey(map: object, name: string): string | undefined {
   const wanted = name.toLowerCase();
   return Object.keys(map).find((key) => key.toLowerCase() === wanted);
 }
+
+/** The keys of the maps whose order an object does not keep, because some of them look like numbers. */
+const keyOrders = new WeakMap<object, readonly string[]>();
+
+export function mapOf(entries: Iterable<readonly [string, Value]>): ValueMap {
+  const list = [...entries];
+  const map = Object.fromEntries(list);
+  if (list.some(([key]) => /^\d/.test(key))) keyOrders.set(map, [...new Set(list.map(([key]) => key))]);
+  return map;
+}
+
+/** In the order that `mapOf` was given them. */
+export function entriesOf(map: ValueMap): [string, Value][] {
+  return keyOrders.get(map)?.map((key) => [key, map[key] as Value]) ?? Object.entries(map);
+}

@@ -1,15 +1,13 @@
 import type { Value, ValueMap } from '../core/value.js';
-import type { Column, CsvText, Row, Table } from '../rows/table.js';
+import type { SinkColumn } from '../rows/convert/fit.js';
+import type { Encoded, SinkFormat, Table } from '../rows/table.js';
 
 /** A map binds `:name`, and a list binds `$1`, `$2` and so on. Values are never spliced into the text. */
 export type Bindings = ValueMap | readonly Value[];
 
 export type Query = { readonly table: string } | { readonly text: string; readonly parameters?: Bindings | undefined };
 
-export interface TableColumn extends Column {
-  /** It takes no null. */
-  readonly required: boolean;
-}
+export type TableColumn = SinkColumn;
 
 export interface TableShape {
   /** Those that a load can fill. */
@@ -23,8 +21,8 @@ export type LoadMode = 'update' | 'overwrite' | 'append' | 'skip' | 'fail';
 export interface Load {
   /** As the table spells them, in the order of each row's cells. */
   readonly columns: readonly string[];
-  /** Text is whole rows of RFC 4180 CSV with LF endings, in which a bare empty cell is null and `""` is empty text. */
-  readonly pieces: AsyncIterable<readonly Row[] | CsvText>;
+  /** In the database's `loadFormat`. */
+  readonly pieces: AsyncIterable<Encoded>;
   readonly mode: LoadMode;
   /** The columns to match rows by. Only `append` and `overwrite` do without. */
   readonly key?: readonly string[] | undefined;
@@ -37,6 +35,8 @@ export interface Load {
  * cancels the statement on the server. Nothing that may have taken effect is ever repeated.
  */
 export interface Database {
+  /** How it takes the rows of a load. */
+  readonly loadFormat: SinkFormat;
   /** The same text for the same table, without any secret. */
   address(table: string): string;
   /** Calls a procedure or a function with named parameters. */

@@ -1,10 +1,10 @@
 import { onAbort, sleep } from '../core/abort.js';
 import { PipelineError, toPipelineError } from '../core/error.js';
 import type { Value } from '../core/value.js';
+import { millisecondsIn } from '../core/value-types.js';
 import type { Step } from '../spec/pipeline.js';
 import { DEFAULT_RETRY_INTERVAL } from '../spec/schema.js';
 import { Try } from '../state/tries.js';
-import { millisecondsIn } from '../steps/settings/types.js';
 import { Appended } from './appended.js';
 import { RunningStep, type Surroundings } from './context.js';
 import { RetryJournal } from './holding-journals.js';

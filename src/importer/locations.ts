@@ -1,5 +1,6 @@
 import type { Value } from '../core/value.js';
-import { formatOfName, GZIP_EXTENSION } from '../rows/formats.js';
+import { splitCodec } from '../rows/codecs.js';
+import { formatOfName } from '../rows/formats.js';
 import type { Conversion } from './conversion.js';
 import type { DatabaseTable, Files } from './datasets.js';
 import { type Fields, isBlank } from './fields.js';
@@ -90,7 +91,7 @@ export function layoutOf(
     );
   return {
     format: formatOfName(name) === format ? undefined : format,
-    compression: (compression === 'gzip') === GZIP_EXTENSION.test(name) ? undefined : compression,
+    compression: (compression === 'gzip') === (splitCodec(name).codec === 'gzip') ? undefined : compression,
     csv: format === 'csv' ? csv : undefined,
   };
 }

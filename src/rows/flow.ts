@@ -1,15 +1,21 @@
-import { toPipelineError } from '../core/error.js';
 import { counted } from '../core/words.js';
-import type { CsvSettings } from './csv/settings.js';
-import { csvLine } from './csv/write.js';
-import { checkFit } from './fit.js';
-import { fitRules, type RowRules, type Shape } from './rules.js';
-import { type BadRow, type Batch, badData, type Column, type CsvText, explain, type Row, type Table } from './table.js';
-import { type SinkColumn, type TableChecks, tableChecks } from './table-checks.js';
+import { type BadRow, type Batch, isBatch } from './batch.js';
+import type { Column } from './column.js';
+import { type Conversion, type Converted, convertChunk } from './convert-chunk.js';
+import { fitRules, type Shape, type ShapeSpec } from './rules.js';
+import {
+  badData,
+  type Chunk,
+  type Encoded,
+  explain,
+  linesLater,
+  type Piece,
+  type Table,
+  type Writer,
+} from './table.js';
+import { lookAhead, startTask, type Task } from './threads.js';
 
-const asText = csvLine({});
-
-export type Piece = readonly Row[] | CsvText;
+const CHUNK_SIZE = 2 ** 20;
 
 export interface RowCounts {
   rowsRead: number;
@@ -17,112 +23,137 @@ export interface RowCounts {
   rowsSkipped: number;
 }
 
-export interface FlowOptions {
-  readonly rules: RowRules;
-  /** Counted from the folder that is being read. */
-  readonly path: string;
-  /** The columns that an earlier source has fixed. */
-  readonly target?: readonly Column[] | undefined;
-  /** The sink holds one type in each column, which is the target's. */
-  readonly typedSink?: boolean | undefined;
-  /** The columns of the database table that the rows go into. */
-  readonly table?: readonly SinkColumn[] | undefined;
+export interface FlowOptions extends Omit<ShapeSpec, 'own' | 'rejects'> {
+  /** Gives `fit`, for a file whose typed columns follow from those of its sources. */
+  readonly columnFor?: Writer['columnFor'];
   /** Takes the bad rows. Without it the first one fails the source. */
   readonly reject?: ((row: BadRow) => void) | undefined;
 }
 
-/** One source's rows on their way through the rules. */
+export interface Destination {
+  readonly sink: Conversion['sink'];
+  readonly chunkSize?: number | undefined;
+}
+
+/** A chunk whose conversion is under way, or rows that needed none. */
+export type Started =
+  | { readonly conversion: Conversion; readonly task: Task<Converted> }
+  | { readonly encoded: Encoded; readonly task?: undefined };
+
+/** One source's rows on their way through the rules. `start` may run ahead of `finish`, which takes chunks in order. */
 export class RowFlow {
   readonly counts: RowCounts = { rowsRead: 0, rowsCopied: 0, rowsSkipped: 0 };
+  /** What its rows become, and what the sink has. Unset for an empty file that comes first. */
+  readonly columns: readonly Column[] | undefined;
+  readonly target: readonly Column[] | undefined;
   readonly #table: Table;
+  readonly #spec: ShapeSpec;
   readonly #shape: Shape | undefined;
-  readonly #options: FlowOptions;
-  readonly #checks: TableChecks | undefined;
+  readonly #reject: FlowOptions['reject'];
   #firstBad: BadRow | undefined;
+  #line = 1;
+  #rest: Uint8Array | undefined;
 
-  private constructor(table: Table, shape: Shape | undefined, options: FlowOptions) {
-    this.#table = table;
-    this.#shape = shape;
-    this.#options = options;
-    this.#checks = options.table && shape && tableChecks(shape.columns, options.table, options.reject !== undefined);
-  }
-
-  static open(table: Table, options: FlowOptions): RowFlow {
-    const { rules, path, target } = options;
+  constructor(table: Table, { reject, columnFor, ...options }: FlowOptions) {
+    const spec = { ...options, own: table.columns, rejects: reject !== undefined };
     // An empty file has no columns to disagree about.
-    const empty = table.columns.length === 0 && !rules.expected?.some(({ required }) => required);
-    return new RowFlow(table, empty ? undefined : fitRules(rules, table.columns, path, target), options);
+    const empty = table.columns.length === 0 && !options.rules.expected?.some(({ required }) => required);
+    const shape = empty ? undefined : fitRules(spec);
+    this.columns = shape?.columns;
+    this.target = options.target ?? this.columns;
+    this.#table = table;
+    this.#reject = reject;
+    this.#spec = columnFor ? { ...spec, fit: this.target?.map(columnFor) } : spec;
+    this.#shape = shape && columnFor ? fitRules(this.#spec) : shape;
   }
 
-  get columns(): readonly Column[] | undefined {
-    return this.#shape?.columns;
-  }
-
-  /** Given the settings of a CSV sink, it passes on as text the rows that nothing needs to take apart. */
-  async *pieces(csvSink?: CsvSettings): AsyncGenerator<Piece> {
-    const { counts } = this;
-    const appends = this.#checks && this.#options.reject ? undefined : this.#shape?.appends;
-    for await (const part of (csvSink && appends && this.#table.joined?.(csvSink, appends, this.#checks?.doubt)) ||
-      this.#table.batches) {
-      const piece = 'text' in part ? part : this.#sift(part);
-      counts.rowsCopied += 'text' in piece ? piece.count : piece.length;
-      counts.rowsRead = counts.rowsCopied + counts.rowsSkipped;
-      yield piece;
+  async *start({ sink, chunkSize = CHUNK_SIZE }: Destination): AsyncGenerator<Started> {
+    const shape = this.#shape;
+    if (!shape) return;
+    const encoded = typeof sink === 'object' && shape.appends && this.#table.encoded?.(sink, shape.appends);
+    if (encoded) {
+      for await (const piece of encoded) yield { encoded: piece };
+      return;
     }
-    const { minRows = 0 } = this.#options.rules;
-    if (this.#firstBad && counts.rowsCopied === 0) {
-      throw badData(
-        undefined,
-        `Every row was rejected. The first, on line ${this.#firstBad.line}: ${explain(this.#firstBad)}`,
+    const wanted = shape.wanted(sink !== undefined);
+    for await (const chunk of this.#table.chunks({ wanted, chunkSize })) {
+      const conversion = { chunk, format: this.#table.format, shape: this.#spec, wanted, sink };
+      yield { conversion, task: await convert(conversion) };
+    }
+  }
+
+  async *finish(started: Started): AsyncGenerator<Piece> {
+    if (!started.task) {
+      this.#count(started.encoded.count, []);
+      return yield started.encoded;
+    }
+    let { conversion, task } = started;
+    if (this.#rest) {
+      // The cut before this chunk fell inside a record, so what was made of it is void.
+      task.cancel();
+      const chunk = conversion.chunk as Chunk;
+      conversion = { ...conversion, chunk: { ...chunk, bytes: Buffer.concat([this.#rest, chunk.bytes]) } };
+      task = await convert(conversion);
+    }
+    const { chunk } = conversion;
+    const own = isBatch(chunk) ? 0 : chunk.line;
+    const offset = own === undefined ? this.#line : 0;
+    for await (const { pieces, count, bad, end } of shifted(task, offset)) {
+      this.#count(
+        count,
+        bad.map((row) => ({ ...row, line: row.line + offset })),
       );
-    }
-    if (counts.rowsCopied < minRows) {
-      throw badData(undefined, `It has ${counted(counts.rowsCopied, 'good row')}, but "minRows" is ${minRows}.`);
+      for (const piece of pieces) yield isBatch(piece) ? withLinesFrom(piece, offset) : piece;
+      if (!end || isBatch(chunk)) continue;
+      this.#line = (own ?? offset) + end.lines;
+      this.#rest = end.restAt === undefined ? undefined : chunk.bytes.subarray(end.restAt);
     }
   }
 
-  /** In place of `pieces`: the line of the good row of that number, from 1, or else how many good rows there are. */
-  async seek(wanted: number): Promise<{ line?: number; passed: number }> {
-    let passed = 0;
-    for await (const { rows, lineOf } of this.#table.batches) {
-      for (const [index, row] of rows.entries()) {
-        try {
-          this.#apply(row);
-        } catch {
-          continue;
-        }
-        if (++passed === wanted) return { line: lineOf(index), passed };
-      }
+  /** Once every chunk is finished. */
+  end(): void {
+    const { rowsCopied } = this.counts;
+    const { minRows = 0 } = this.#spec.rules;
+    if (this.#firstBad && rowsCopied === 0) {
+      const first = `The first, on line ${this.#firstBad.line}: ${explain(this.#firstBad)}`;
+      throw badData(undefined, `Every row was rejected. ${first}`);
     }
-    return { passed };
+    if (rowsCopied < minRows)
+      throw badData(undefined, `It has ${counted(rowsCopied, 'good row')}, but "minRows" is ${minRows}.`);
   }
 
-  #apply(row: Row): Row {
-    const shaped = this.#shape?.apply(row) ?? row;
-    this.#checks?.check(shaped);
-    return shaped;
+  /** The good rows of this source alone, in place of the three calls above. */
+  async *batches(): AsyncGenerator<Batch> {
+    for await (const started of lookAhead(this.start({ sink: 'batches' })))
+      yield* this.finish(started) as AsyncGenerator<Batch>;
   }
 
-  #sift(batch: Batch): Row[] {
-    const { reject, target, typedSink } = this.#options;
-    const rows: Row[] = [];
-    const bad = [...batch.bad];
-    for (let index = 0; index < batch.rows.length; index++) {
-      const row = batch.rows[index] as Row;
-      try {
-        rows.push(this.#apply(row));
-      } catch (error) {
-        bad.push({ line: batch.lineOf(index), reason: toPipelineError(error).message, text: asText(row) });
-        if (!reject) break;
-      }
-    }
-    for (const row of bad.sort((a, b) => a.line - b.line)) {
-      if (!reject) throw badData(row.line, explain(row));
+  #count(good: number, bad: readonly BadRow[]): void {
+    for (const row of bad) {
+      if (!this.#reject) throw badData(row.line, explain(row));
       this.#firstBad ??= row;
-      this.counts.rowsSkipped++;
-      reject(row);
+      this.#reject(row);
     }
-    if (typedSink && target && this.#shape) checkFit(rows, this.#shape.columns, target);
-    return rows;
+    this.counts.rowsCopied += good;
+    this.counts.rowsSkipped += bad.length;
+    this.counts.rowsRead += good + bad.length;
   }
+}
+
+function convert(conversion: Conversion): Promise<Task<Converted>> {
+  const { chunk, sink } = conversion;
+  // Sending batches between threads would cost more than making them.
+  return startTask('convert', convertChunk, conversion, isBatch(chunk) || sink === 'batches' ? 0 : chunk.size);
+}
+
+async function* shifted(task: Task<Converted>, offset: number): AsyncGenerator<Converted> {
+  try {
+    yield* task;
+  } catch (error) {
+    throw linesLater(error, offset);
+  }
+}
+
+function withLinesFrom(batch: Batch, offset: number): Batch {
+  return { ...batch, lines: batch.lines.map((line) => line + offset) };
 }

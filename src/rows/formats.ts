@@ -1,59 +1,63 @@
-import { pipeline, Readable, type Transform } from 'node:stream';
-import { badData, type Format } from './table.js';
+import { splitCodec } from './codecs.js';
+import type { FormatOptions } from './options.js';
+import type { Format } from './table.js';
 
-const FORMATS = {
-  csv: { contentType: 'text/csv', load: async () => (await import('./csv/index.js')).csv },
-  json: { contentType: 'application/json', load: async () => (await import('./json/index.js')).json },
-  jsonl: { contentType: 'application/x-ndjson', load: async () => (await import('./json/index.js')).jsonLines },
+interface Entry {
+  readonly extensions: readonly string[];
+  readonly contentType: string;
+  /** The key of a location that holds its options. */
+  readonly options?: keyof FormatOptions;
+  /** It needs no codec around it. */
+  readonly compressed?: boolean;
+  load(): Promise<Format>;
+}
+
+const ENTRIES = {
+  csv: {
+    extensions: ['csv', 'tsv'],
+    contentType: 'text/csv',
+    options: 'csv',
+    load: async () => (await import('./csv/index.js')).csv,
+  },
+  json: {
+    extensions: ['json'],
+    contentType: 'application/json',
+    load: async () => (await import('./json/index.js')).json,
+  },
+  jsonl: {
+    extensions: ['jsonl', 'ndjson'],
+    contentType: 'application/x-ndjson',
+    load: async () => (await import('./json/index.js')).jsonLines,
+  },
   parquet: {
+    extensions: ['parquet'],
     contentType: 'application/vnd.apache.parquet',
+    compressed: true,
     load: async () => (await import('./parquet/index.js')).parquet,
   },
-} satisfies Record<string, { contentType: string; load(): Promise<Format> }>;
+} satisfies Record<string, Entry>;
 
-export type FormatName = keyof typeof FORMATS;
+export type FormatName = keyof typeof ENTRIES;
+export const FORMATS: Readonly<Record<FormatName, Entry>> = ENTRIES;
 export const FORMAT_NAMES = Object.keys(FORMATS) as FormatName[];
+/** Of a file whose name says nothing. */
+export const DEFAULT_FORMAT: FormatName = 'csv';
 
-const OTHER_EXTENSIONS: Record<string, FormatName> = { tsv: 'csv', ndjson: 'jsonl' };
-const ZLIB_CHUNK = 256 * 1024;
-
-export const GZIP_EXTENSION = /\.(gz|gzip)$/i;
-
-export function loadFormat(name: FormatName): Promise<Format> {
-  return FORMATS[name].load();
+export function loadFormat(name: string): Promise<Format> {
+  return FORMATS[name as FormatName].load();
 }
 
-export function contentTypeOf(name: FormatName): string {
-  return FORMATS[name].contentType;
-}
-
-/** In lower case, and from before a final `.gz`. */
+/** In lower case, and from before a codec's. */
 export function extensionOf(path: string): string {
-  return /\.(\w+)$/.exec(path.replace(GZIP_EXTENSION, ''))?.[1]?.toLowerCase() ?? '';
+  return /\.(\w+)$/.exec(splitCodec(path).stem)?.[1]?.toLowerCase() ?? '';
 }
 
 export function formatOfName(path: string): FormatName | undefined {
   const extension = extensionOf(path);
-  return FORMAT_NAMES.find((name) => name === extension || name === OTHER_EXTENSIONS[extension]);
+  return FORMAT_NAMES.find((name) => FORMATS[name].extensions.includes(extension));
 }
 
-export async function* gunzipped(content: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
-  try {
-    yield* through(content, (await import('node:zlib')).createGunzip({ chunkSize: ZLIB_CHUNK }));
-  } catch (error) {
-    if (!String((error as NodeJS.ErrnoException).code).startsWith('Z_')) throw error;
-    throw badData(
-      undefined,
-      `The file is not whole gzip data (${(error as Error).message}). If it is not compressed, set "compression: none".`,
-    );
-  }
-}
-
-export async function* gzipped(content: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
-  yield* through(content, (await import('node:zlib')).createGzip({ chunkSize: ZLIB_CHUNK }));
-}
-
-/** A failure reaches whoever reads the result. */
-function through(content: AsyncIterable<Uint8Array>, transform: Transform): AsyncIterable<Uint8Array> {
-  return pipeline(Readable.from(content, { objectMode: false }), transform, () => {});
+/** The format that these options belong to. */
+export function formatOfOptions(options: FormatOptions): FormatName | undefined {
+  return FORMAT_NAMES.find((name) => FORMATS[name].options && options[FORMATS[name].options]);
 }

@@ -2,8 +2,8 @@ import { pipeline, Readable } from 'node:stream';
 import { PipelineError } from '../core/error.js';
 import { fingerprint } from '../core/hash.js';
 import { Spool } from '../core/spool.js';
-import { csvLine } from './csv/write.js';
-import type { BadRow } from './table.js';
+import type { BadRow } from './batch.js';
+import { csvLine } from './csv/line.js';
 
 const line = csvLine({});
 

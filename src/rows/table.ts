@@ -1,108 +1,124 @@
-import { PipelineError } from '../core/error.js';
+import { type ErrorKind, PipelineError } from '../core/error.js';
 import type { Value } from '../core/value.js';
-import type { CsvSettings } from './csv/settings.js';
+import type { BadRow, Batch, Row } from './batch.js';
+import type { Column } from './column.js';
+import type { FormatOptions } from './options.js';
 
-/** In bytes, or in characters where a format reads text. */
 export const LARGEST_RECORD = 16 * 2 ** 20;
+export const MAX_COLUMNS = 16_384;
 
-/** The types that a pipeline can ask for. */
-export const STATED_TYPES = ['string', 'integer', 'decimal', 'boolean', 'date', 'timestamp'] as const;
-export type StatedType = (typeof STATED_TYPES)[number];
-
-/** `double` and `json` (a nested value) only ever come from a source that has them. */
-export type ColumnType = StatedType | 'double' | 'json';
-
-/**
- * A cell that is not text, spelled exactly, so that no number passes through a float: `-12`, `299.00`, `1.5e300`,
- * `true`, `2024-01-15`, `2024-01-15T02:00:00.123456` with a final `Z` if it is an instant, or compact JSON.
- */
-export class Typed {
-  readonly type: Exclude<ColumnType, 'string'>;
-  readonly text: string;
-
-  constructor(type: Typed['type'], text: string) {
-    this.type = type;
-    this.text = text;
-  }
+/** A part of a file that can be decoded by itself. It is plain data, so that a worker thread can take it. */
+export interface Chunk<Detail = unknown> {
+  readonly bytes: Uint8Array;
+  /** The number of its first line or row. Unset where only decoding the chunks before it can tell. */
+  readonly line: number | undefined;
+  /** About how many bytes it decodes to. */
+  readonly size: number;
+  /** What its format needs to know of the file. */
+  readonly detail: Detail;
 }
 
-/** `undefined` is a CSV cell with nothing in it, not even quotes: null to a database, and empty text elsewhere. */
-export type Cell = string | Typed | null | undefined;
-export type Row = readonly Cell[];
-
-export interface Column {
-  readonly name: string;
-  readonly type: ColumnType;
-  /** A decimal's digits after the point, if the source fixes them. */
-  readonly scale?: number | undefined;
+export interface ChunkEnd {
+  /** How many lines or rows were decoded. */
+  readonly lines: number;
+  /** Where an unfinished record starts, if the chunk was cut inside one. */
+  readonly restAt?: number | undefined;
 }
 
-/** A row that could be told from the next one, but cannot be used. */
-export interface BadRow {
-  readonly line: number;
-  readonly reason: string;
-  /** What to do about it, for when it fails the file. */
-  readonly advice?: string;
-  /** The row, as near as may be to how it was written. */
-  readonly text: string;
-}
-
-export interface Batch {
-  /** Each has one cell for each column. */
-  readonly rows: readonly Row[];
-  readonly bad: readonly BadRow[];
-  /** Where a row starts in its file: the line, or its number where the format has no lines. */
-  lineOf(index: number): number;
-}
-
-/** Whole rows, checked, and already spelled as a CSV sink wants them. */
-export interface CsvText {
-  readonly text: string;
+/** Whole rows, as a sink stores them. */
+export interface Encoded<Detail = unknown> {
+  readonly bytes: Uint8Array;
   readonly count: number;
+  readonly detail?: Detail;
+}
+
+/** Rows on their way to a sink. A batch has yet to be encoded, or the sink takes it as it is. */
+export type Piece = Encoded | Batch;
+
+export interface Reading {
+  /** For each column, whether its cells are needed. */
+  readonly wanted: readonly boolean[];
+  /** About how many bytes of text a chunk should have. */
+  readonly chunkSize: number;
 }
 
 export interface Table {
   /** None in a file that is empty. */
   readonly columns: readonly Column[];
+  /** Of the format that decodes its chunks. */
+  readonly format?: string;
   /** Can be gone through once. It holds nothing open until then. */
-  readonly batches: AsyncIterable<Batch>;
-  /** In place of `batches`, where it can: text, with `added` after each row's cells, for the rows that allow it.
-   * Text in which `unless` finds something comes as rows. */
-  joined?(sink: CsvSettings, added: Row, unless?: RegExp): AsyncIterable<Batch | CsvText> | undefined;
+  chunks(reading: Reading): AsyncIterable<Chunk | Batch>;
+  /** In place of `chunks`, where a driver can: the rows already encoded for this sink, with `added` after each. */
+  encoded?(sink: SinkFormat, added: Row): AsyncIterable<Encoded> | undefined;
 }
 
+export interface SinkFormat {
+  readonly format: string;
+  readonly options: FormatOptions;
+}
+
+/** One version of one file, already decompressed. */
 export interface Source {
-  /** The bytes from the start, already gunzipped. Each call gives the same ones. */
+  /** The bytes from the start. Each call gives the same ones. */
   open(): AsyncIterable<Uint8Array>;
-  readonly csv: CsvSettings;
+  /** For a format that does not read from start to end. */
+  ranges(): Promise<Ranges>;
+  /** Resolves once there is room for a file that takes much memory to read. */
+  reserve(): Promise<void>;
+  readonly options: FormatOptions;
   readonly signal: AbortSignal;
 }
 
+export interface Ranges {
+  readonly size: number;
+  read(start: number, end: number): AsyncIterable<Uint8Array>;
+}
+
+/** It may hold rows back, to encode many at once. */
+export interface Encoder {
+  add(batch: Batch): Piece[];
+  end(): Piece[];
+}
+
+/** `decode` and `encoder` may run on any thread, so they use nothing but their arguments. */
 export interface Format {
   read(source: Source): Promise<Table>;
+  /** Lines count from the chunk's own, or else from 0. */
+  decode?(chunk: Chunk, columns: readonly Column[], wanted: readonly boolean[]): Generator<Batch, ChunkEnd>;
   /** For a format whose rows a lookup should get as they are, and not as a table. */
   values?(source: Source): AsyncIterable<readonly Value[]>;
-  write(
-    columns: readonly Column[],
-    batches: AsyncIterable<readonly Row[]>,
-    csv: CsvSettings,
-  ): AsyncIterable<Uint8Array>;
+  readonly writer?: Writer;
+}
+
+export interface Writer {
+  /** The chunk size that suits it. */
+  readonly chunkSize?: number;
+  /** For a format with typed columns: what it stores a column as. Every cell is made to fit that before it comes. */
+  columnFor?(column: Column): Column;
+  encoder(columns: readonly Column[], options: FormatOptions): Encoder;
+  write(columns: readonly Column[], pieces: AsyncIterable<Piece>, options: FormatOptions): AsyncIterable<Uint8Array>;
 }
 
 /** The caller adds the file's name. */
-export function badData(line: number | undefined, cause: string): PipelineError {
-  return new PipelineError('badData', line === undefined ? cause : `Line ${line}: ${cause}`);
+export function badData(line: number | undefined, cause: string, kind: ErrorKind = 'badData'): PipelineError {
+  return new PipelineError(kind, line === undefined ? cause : `Line ${line}: ${cause}`);
 }
 
-export function textOf(cell: Cell): string {
-  return typeof cell === 'string' ? cell : (cell?.text ?? '');
-}
-
-/** People retype a header in another letter case, or with spaces around it. */
-export function columnKey(name: string): string {
-  return name.trim().toLowerCase();
+/** For an error whose line was counted from the start of a chunk. */
+export function linesLater(error: unknown, lines: number): unknown {
+  if (!(error instanceof PipelineError)) return error;
+  return new PipelineError(
+    error.kind,
+    error.message.replace(/(?<=^Line )\d+/, (line) => String(Number(line) + lines)),
+    error.context,
+  );
 }
 
 export function explain({ reason, advice }: BadRow): string {
   return advice ? `${reason} ${advice}` : reason;
+}
+
+export function checkWidth(columns: number): void {
+  if (columns > MAX_COLUMNS) throw badData(undefined, `It has more than the limit of ${MAX_COLUMNS} columns.`, 'limit');
 }

@@ -1,21 +1,47 @@
 import { parseJson, parseNumber } from '../core/json.js';
 import type { Value } from '../core/value.js';
-import { badData, type Cell, explain, type Table } from './table.js';
+import { type BadRow, type Cell, cellAt } from './batch.js';
+import { RowFlow } from './flow.js';
+import { badData, explain, type Table } from './table.js';
+
+const ROWS_AT_ONCE = 4096;
+const MAX_SHARED = 1000;
 
 /** Each row as an object, for expressions to read. It gives the rows above a bad one before it throws. */
-export async function* valuesOf({ columns, batches }: Table): AsyncGenerator<readonly Value[]> {
-  const names = columns.map(({ name }) => name);
+export async function* valuesOf(table: Table): AsyncGenerator<readonly Value[]> {
+  const names = table.columns.map(({ name }) => name);
   // Copies of one template share a layout, and have even `__proto__` as a key of their own.
   const template: Record<string, Value> = Object.fromEntries(names.map((name) => [name, null]));
-  for await (const { rows, bad, lineOf } of batches) {
-    const [fault] = bad;
-    yield (fault ? rows.filter((_, index) => lineOf(index) < fault.line) : rows).map((row) => {
-      const value = { ...template };
-      for (let index = 0; index < names.length; index++) value[names[index] as string] = cellValue(row[index]);
-      return value;
-    });
-    if (fault) throw badData(fault.line, explain(fault));
+  let fault: BadRow | undefined;
+  const reject = (row: BadRow): void => {
+    fault ??= row;
+  };
+  for await (const { count, vectors, lines } of new RowFlow(table, { rules: {}, path: '', reject }).batches()) {
+    const good = fault ? lines.filter((line) => line < (fault as BadRow).line).length : count;
+    for (let first = 0; first < good; first += ROWS_AT_ONCE) {
+      const rows = Array.from({ length: Math.min(ROWS_AT_ONCE, good - first) }, () => ({ ...template }));
+      for (const [index, vector] of vectors.entries()) {
+        const name = names[index] as string;
+        const share = sharing();
+        for (let at = 0; vector && at < rows.length; at++)
+          (rows[at] as typeof template)[name] = share(cellValue(cellAt(vector, first + at)));
+      }
+      yield rows;
+    }
+    if (good < count) break;
   }
+  if (fault) throw badData(fault.line, explain(fault));
+}
+
+/** Gives one string for all the cells with the same text, in a column that has few different ones. */
+function sharing(): (value: Value) => Value {
+  const known = new Map<string, string>();
+  return (value) => {
+    if (typeof value !== 'string' || known.size > MAX_SHARED) return value;
+    const shared = known.get(value);
+    if (shared === undefined) known.set(value, value);
+    return shared ?? value;
+  };
 }
 
 /** A decimal stays text, because an expression's only other choice is a float. */

@@ -1,4 +1,5 @@
 import { findKey, isMap, type Value, type ValueMap } from '../core/value.js';
+import { OPTION_KEYS } from '../rows/options.js';
 import { DEFAULT_CONNECTION } from '../steps/settings/location.js';
 import type { Path } from '../steps/settings/problems.js';
 import { holdsExpression } from '../steps/settings/setting.js';
@@ -17,7 +18,7 @@ const FILE_KEYS = [
   'modifiedBefore',
   'format',
   'compression',
-  'csv',
+  ...OPTION_KEYS,
 ];
 
 /** Checks locations against the datasets and the connections, and notes which connections are in use. */

@@ -2,7 +2,7 @@ import { PipelineError } from '../core/error.js';
 import { parseJson, parseNumber } from '../core/json.js';
 import { parseList } from '../core/list-text.js';
 import { describeType, isList, isMap, type Value } from '../core/value.js';
-import { mismatch } from '../steps/settings/types.js';
+import { mismatch } from '../core/value-types.js';
 
 const NUMBER = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
 

@@ -1,7 +1,7 @@
 import * as z from 'zod';
+import { anything, choice, duration, flag, keys, name, text, wholeNumber } from '../core/value-types.js';
 import { datasetSchema } from '../steps/settings/location.js';
 import { setting } from '../steps/settings/setting.js';
-import { anything, choice, duration, flag, keys, name, text, wholeNumber } from '../steps/settings/types.js';
 import { PARAMETER_TYPES } from './parameter-types.js';
 
 /** Tells an editor where the JSON Schema is. */

@@ -1,9 +1,9 @@
 import type { ZodType } from 'zod';
 import type { StepList } from '../core/step.js';
 import { isList, isMap } from '../core/value.js';
+import { valueType } from '../core/value-types.js';
 import type { Kind } from '../steps/kind.js';
 import type { Dataset } from '../steps/settings/location.js';
-import { valueType } from '../steps/settings/types.js';
 import { type Draft, settingsOf } from './draft.js';
 import type { Findings } from './findings.js';
 import { columnsHint, misplacedKeyHint } from './hints.js';

@@ -15,7 +15,7 @@ import {
   type YAMLMap,
 } from 'yaml';
 import { type Diagnostic, invalidInput, type Position } from '../core/error.js';
-import { isMap as isValueMap, type Value } from '../core/value.js';
+import { isMap as isValueMap, mapOf, type Value } from '../core/value.js';
 import type { Path } from '../steps/settings/problems.js';
 import { DEEPEST_YAML, MOST_ALIASED_CHARACTERS, MOST_DIAGNOSTICS } from './limits.js';
 import { sourceOffset } from './scalar-offset.js';
@@ -154,7 +154,7 @@ export class YamlSource {
       values.set(name, value);
     }
     this.#entries.set(map, entries);
-    return Object.fromEntries(values);
+    return mapOf(values);
   }
 
   #resolve(node: Node | null): Node | null {

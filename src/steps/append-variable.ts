@@ -1,6 +1,6 @@
+import { valueMap } from '../core/value-types.js';
 import { stepKind } from './kind.js';
 import { setting } from './settings/setting.js';
-import { valueMap } from './settings/types.js';
 
 export const appendVariable = stepKind({
   description:

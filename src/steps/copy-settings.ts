@@ -36,7 +36,7 @@ export function* ignoredSettings(
     path,
     format: literal(keys.format),
     compression: literal(keys.compression),
-    csv: keys.csv,
+    options: keys,
   });
   if (message) yield { key: 'rejects', message };
 }

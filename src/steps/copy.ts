@@ -3,6 +3,7 @@ import type { Effects } from '../core/effects.js';
 import { PipelineError } from '../core/error.js';
 import type { SharedTarget } from '../core/step.js';
 import { isMap, type ValueMap } from '../core/value.js';
+import { choice, flag, keys } from '../core/value-types.js';
 import { abandonFiles } from '../transfer/batch.js';
 import { runCopy } from '../transfer/copy.js';
 import { Job } from '../transfer/job.js';
@@ -17,7 +18,6 @@ import { type Dataset, location, resolveFiles, resolveTable } from './settings/l
 import { resolveRules, rowKeys } from './settings/rows.js';
 import { holdsExpression, type Setting, setting } from './settings/setting.js';
 import { shardFlag, shareOf } from './settings/shard.js';
-import { choice, flag, keys } from './settings/types.js';
 import {
   asWritten,
   isDatabase,
@@ -192,6 +192,7 @@ function planOf(settings: Settings, context: Context, isDue: boolean): CopyPlan 
     force: settings.force?.(scope) ?? false,
     flatten: settings.flatten?.(scope) ?? false,
     rules: readsRows(settings) ? resolveRules(settings, scope) : undefined,
+    allowRounding: settings.allowRounding?.(scope) ?? false,
     rejects: settings.rejects && resolveFiles(settings.rejects, context),
   };
   const [refusal] = routeRefusals({

@@ -1,3 +1,4 @@
+import { choice, flag, keys } from '../core/value-types.js';
 import { abandonFiles } from '../transfer/batch.js';
 import { deleteFiles, WHOLE_FOLDER } from '../transfer/delete.js';
 import { Job } from '../transfer/job.js';
@@ -5,7 +6,6 @@ import { IF_MISSING } from '../transfer/plan.js';
 import { stepKind } from './kind.js';
 import { location, resolveFiles } from './settings/location.js';
 import { setting } from './settings/setting.js';
-import { choice, flag, keys } from './settings/types.js';
 import { asWritten, needsNamedFiles, placeOf } from './settings/written-location.js';
 
 export const deleteStep = stepKind({

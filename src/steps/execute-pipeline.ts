@@ -1,6 +1,6 @@
+import { keys, name, valueMap } from '../core/value-types.js';
 import { stepKind } from './kind.js';
 import { setting } from './settings/setting.js';
-import { keys, name, valueMap } from './settings/types.js';
 
 export const executePipeline = stepKind({
   description:

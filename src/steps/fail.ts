@@ -1,7 +1,7 @@
 import { PipelineError } from '../core/error.js';
+import { keys, text } from '../core/value-types.js';
 import { stepKind } from './kind.js';
 import { setting } from './settings/setting.js';
-import { keys, text } from './settings/types.js';
 
 export const fail = stepKind({
   description: 'Fails on purpose.',

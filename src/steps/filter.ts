@@ -1,10 +1,10 @@
 import { extendScope } from '../core/scope.js';
 import { nextTurn, turnIsOverdue } from '../core/turn.js';
 import type { Value } from '../core/value.js';
+import { flag, keys, listOrText } from '../core/value-types.js';
 import { itemsIn } from './for-each.js';
 import { stepKind } from './kind.js';
 import { setting } from './settings/setting.js';
-import { flag, keys, listOrText } from './settings/types.js';
 
 export const filter = stepKind({
   description: 'Keeps the items that meet a condition.',

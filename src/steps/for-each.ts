@@ -5,12 +5,12 @@ import { pool } from '../core/pool.js';
 import { snapshot } from '../core/snapshot.js';
 import type { StepList } from '../core/step.js';
 import { isMap, type Value } from '../core/value.js';
+import { flag, keys, listOrText, wholeNumber } from '../core/value-types.js';
 import { counted } from '../core/words.js';
 import type { Share } from '../transfer/select/shard.js';
 import { type Context, stepKind } from './kind.js';
 import { setting } from './settings/setting.js';
 import { shardFlag, shareOf } from './settings/shard.js';
-import { flag, keys, listOrText, wholeNumber } from './settings/types.js';
 
 const DEFAULT_BATCH_COUNT = 50;
 

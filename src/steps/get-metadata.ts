@@ -1,9 +1,9 @@
 import * as z from 'zod';
+import { choice, keys } from '../core/value-types.js';
 import { describe, type Field, fieldsProblem, METADATA_FIELDS } from '../transfer/metadata.js';
 import { stepKind } from './kind.js';
 import { location, resolveFiles } from './settings/location.js';
 import { holdsExpression, setting } from './settings/setting.js';
-import { choice, keys } from './settings/types.js';
 import { asWritten } from './settings/written-location.js';
 
 export const getMetadata = stepKind({

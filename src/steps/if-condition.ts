@@ -1,6 +1,6 @@
+import { flag, keys } from '../core/value-types.js';
 import { stepKind } from './kind.js';
 import { setting } from './settings/setting.js';
-import { flag, keys } from './settings/types.js';
 
 export const ifCondition = stepKind({
   description: 'Runs one of two lists of steps.',

@@ -1,8 +1,8 @@
+import { flag, keys } from '../core/value-types.js';
 import { lookUpFiles, lookUpTable } from '../transfer/lookup.js';
 import { stepKind } from './kind.js';
 import { location, resolveFiles, resolveTable } from './settings/location.js';
 import { setting } from './settings/setting.js';
-import { flag, keys } from './settings/types.js';
 import { asWritten, rowsProblem } from './settings/written-location.js';
 
 export const lookup = stepKind({

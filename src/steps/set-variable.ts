@@ -1,6 +1,6 @@
+import { valueMap } from '../core/value-types.js';
 import { stepKind } from './kind.js';
 import { setting } from './settings/setting.js';
-import { valueMap } from './settings/types.js';
 
 export const setVariable = stepKind({
   description: 'Sets variables: a map of variable to value. `pipelineReturnValue` is what the calling pipeline gets.',

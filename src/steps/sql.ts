@@ -1,6 +1,6 @@
+import { keys, name } from '../core/value-types.js';
 import { stepKind } from './kind.js';
 import { bindings, sqlText } from './settings/sql.js';
-import { keys, name } from './settings/types.js';
 
 export const sql = stepKind({
   description: 'Runs one SQL statement. It is repeated only if the step has `retry`.',

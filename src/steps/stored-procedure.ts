@@ -1,6 +1,6 @@
+import { keys, name, valueMap } from '../core/value-types.js';
 import { stepKind } from './kind.js';
 import { setting } from './settings/setting.js';
-import { keys, name, valueMap } from './settings/types.js';
 
 export const storedProcedure = stepKind({
   description: 'Calls a procedure or a function. It is repeated only if the step has `retry`.',

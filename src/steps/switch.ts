@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import type { Scope } from '../core/scope.js';
 import type { StepList } from '../core/step.js';
+import { keys, valueType } from '../core/value-types.js';
 import { stepKind } from './kind.js';
 import { type Setting, setting } from './settings/setting.js';
-import { keys, valueType } from './settings/types.js';
 
 interface Switch {
   readonly on: Setting<string>;

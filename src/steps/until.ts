@@ -1,7 +1,7 @@
 import { nextTurn, turnIsOverdue } from '../core/turn.js';
+import { flag, keys } from '../core/value-types.js';
 import { stepKind } from './kind.js';
 import { setting } from './settings/setting.js';
-import { flag, keys } from './settings/types.js';
 
 export const until = stepKind({
   description:

@@ -1,11 +1,11 @@
 import { sleep } from '../core/abort.js';
 import { isKind, PipelineError } from '../core/error.js';
+import { duration, keys, millisecondsIn, wholeNumber } from '../core/value-types.js';
 import { listed } from '../core/words.js';
 import { stillAwaited } from '../transfer/wait.js';
 import { stepKind } from './kind.js';
 import { location, resolveFiles } from './settings/location.js';
 import { setting } from './settings/setting.js';
-import { duration, keys, millisecondsIn, wholeNumber } from './settings/types.js';
 
 const DEFAULT_INTERVAL = '10s';
 const MOST_NAMED = 100;

@@ -1,7 +1,7 @@
 import { sleep } from '../core/abort.js';
+import { duration, millisecondsIn } from '../core/value-types.js';
 import { stepKind } from './kind.js';
 import { setting } from './settings/setting.js';
-import { duration, millisecondsIn } from './settings/types.js';
 
 export const wait = stepKind({
   description: 'Pauses for a duration, such as `30s`.',

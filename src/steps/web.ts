@@ -1,7 +1,7 @@
 import { isMap } from '../core/value.js';
+import { anything, keys, valueMap, valueType } from '../core/value-types.js';
 import { stepKind } from './kind.js';
 import { holdsExpression, setting } from './settings/setting.js';
-import { anything, keys, valueMap, valueType } from './settings/types.js';
 
 const METHODS = ['GET', 'HEAD', 'POST', 'PUT', 'PATCH', 'DELETE'];
 

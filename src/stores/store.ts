@@ -92,6 +92,8 @@ export interface Store {
   list(folder: string, options: ListOptions): AsyncIterable<Page>;
   /** The stored bytes of exactly this version, else `conflict` or `notFound`; `corrupt` if they miss the stored MD5. */
   read(file: FileEntry, signal: AbortSignal): AsyncIterable<Uint8Array>;
+  /** Like `read`, from `start` up to `end`, and without the check of a hash. */
+  readRange?(file: FileEntry, start: number, end: number, signal: AbortSignal): AsyncIterable<Uint8Array>;
   /** Throws what `write` would refuse this path with, where that is known without trying. */
   checkWritable?(path: string, within: string): void;
   /**

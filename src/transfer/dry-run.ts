@@ -18,6 +18,7 @@ export class DryRun {
 
 function readOnly(real: Database, loaded: Map<string, boolean>): Database {
   return {
+    loadFormat: real.loadFormat,
     address: (table) => real.address(table),
     read: (...request) => real.read(...request),
     describe: (...request) => real.describe(...request),
@@ -27,7 +28,7 @@ function readOnly(real: Database, loaded: Map<string, boolean>): Database {
     execute: async () => 0,
     async load(table, { pieces, mode }) {
       let empty = true;
-      for await (const piece of pieces) empty &&= Array.isArray(piece) && piece.length === 0;
+      for await (const piece of pieces) empty &&= piece.count === 0;
       if (!empty || mode === 'overwrite') loaded.set(real.address(table), empty);
       return true;
     },

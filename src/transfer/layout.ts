@@ -1,16 +1,17 @@
+import { isDeepStrictEqual } from 'node:util';
 import { PipelineError } from '../core/error.js';
 import { listed } from '../core/words.js';
-import type { CsvSettings } from '../rows/csv/settings.js';
+import { CODEC_NAMES, CODECS, type CodecName, splitCodec } from '../rows/codecs.js';
 import {
+  DEFAULT_FORMAT,
   extensionOf,
   FORMAT_NAMES,
+  FORMATS,
   type FormatName,
   formatOfName,
-  GZIP_EXTENSION,
-  gunzipped,
-  loadFormat,
+  formatOfOptions,
 } from '../rows/formats.js';
-import type { Source, Table } from '../rows/table.js';
+import { type FormatOptions, OPTION_KEYS, optionsFor } from '../rows/options.js';
 import { baseNameOf } from '../stores/paths.js';
 import type { FileEntry } from '../stores/store.js';
 import { type FileLocation, isFolder } from './select/location.js';
@@ -26,28 +27,32 @@ export interface Layout {
   readonly format: FormatName | 'binary' | undefined;
   /** The name's extension, if that is all that tells the format, and it is one that is not supported. */
   readonly foreign?: string | undefined;
-  readonly gzip: boolean;
-  readonly csv: CsvSettings;
+  readonly compression: CodecName | undefined;
+  readonly options: FormatOptions;
 }
 
-export function layoutOf({ format, compression, csv }: FileLocation, path: string, file?: FileEntry): Layout {
-  const labelled = GZIP_EXTENSION.test(path) || file?.labels?.contentEncoding?.toLowerCase() === 'gzip';
+export function layoutOf({ format, compression, options }: FileLocation, path: string, file?: FileEntry): Layout {
+  const encoding = file?.labels?.contentEncoding?.toLowerCase();
+  const labelled = splitCodec(path).codec ?? CODEC_NAMES.find((name) => name === encoding);
+  const implied = formatOfOptions(options);
   return {
-    format: format ?? formatOfName(path) ?? (csv && 'csv'),
-    foreign: format || csv ? undefined : FOREIGN_EXTENSION.exec(extensionOf(path))?.[0],
-    gzip: compression ? compression === 'gzip' : labelled,
-    csv: extensionOf(path) === 'tsv' ? { delimiter: '\t', ...csv } : (csv ?? {}),
+    format: format ?? formatOfName(path) ?? implied,
+    foreign: (format ?? implied) ? undefined : FOREIGN_EXTENSION.exec(extensionOf(path))?.[0],
+    compression: compression === 'none' ? undefined : (compression ?? labelled),
+    options: optionsFor(options, extensionOf(path)),
   };
 }
 
 /** A sink that says nothing of its format takes that of its source. */
 export function sinkLayoutOf(to: FileLocation, path: string, source: Layout | undefined): Layout {
   const stated = layoutOf(to, path);
-  const format = stated.format ?? (source ? source.format : 'csv');
-  if (to.csv && format !== 'csv')
+  const format = stated.format ?? (source ? source.format : DEFAULT_FORMAT);
+  const own = format === 'binary' ? undefined : FORMATS[format ?? DEFAULT_FORMAT].options;
+  const stray = OPTION_KEYS.find((key) => to.options[key] && key !== own);
+  if (stray)
     throw new PipelineError(
       'refused',
-      `The sink has "csv" settings, but is ${format}. Remove them, or set "format: csv".`,
+      `The sink has "${stray}" settings, but is ${format}. Remove them, or set "format: ${stray}".`,
     );
   return { ...stated, format };
 }
@@ -64,14 +69,15 @@ export interface FilePair {
 /** Whether the stored bytes are all that the sink needs. */
 export function isPlainCopy(pair: FilePair): boolean {
   const { from, to, path, sinkPath, entry } = pair;
-  const states = ({ format, compression, csv }: FileLocation): boolean => (format ?? compression ?? csv) !== undefined;
+  const states = ({ format, compression, options }: FileLocation): boolean =>
+    (format ?? compression ?? formatOfOptions(options)) !== undefined;
   if (!states(from) && !states(to) && (isFolder(to) || baseNameOf(path) === baseNameOf(sinkPath))) return true;
   if (convertsRows(pair)) return false;
   if ((from.format === 'binary' || to.format === 'binary') && !from.compression && !to.compression) return true;
   const [source, sink] = [layoutOf(from, path, entry), layoutOf(to, sinkPath)];
   // A name alone, such as `sales.csv.gz.bak`, is no reason to unpack a file.
-  const wantsIt = sink.gzip || to.compression !== undefined || (sink.format ?? 'binary') !== 'binary';
-  return source.gzip === sink.gzip || !wantsIt;
+  const wantsIt = (sink.compression ?? to.compression) !== undefined || (sink.format ?? 'binary') !== 'binary';
+  return source.compression === sink.compression || !wantsIt;
 }
 
 /** Whether the sink would hold the same rows in other text, compression apart. */
@@ -82,10 +88,9 @@ export function convertsRows({ from, to, path, sinkPath }: FilePair): boolean {
   if (sink.format && source.foreign) return true;
   // Two names that differ are no reason to parse a file, unless the sink's cannot be true of the source.
   const isText = to.format !== undefined || (sink.format === 'parquet' && TEXT_EXTENSION.test(extensionOf(path)));
-  const format = source.format ?? (isText ? 'csv' : undefined);
+  const format = source.format ?? (isText ? DEFAULT_FORMAT : undefined);
   if (format && sink.format && format !== sink.format) return true;
-  const keys = Object.keys({ ...source.csv, ...sink.csv }) as (keyof CsvSettings)[];
-  return keys.some((key) => source.csv[key] !== sink.csv[key]);
+  return !isDeepStrictEqual(source.options, sink.options);
 }
 
 /** Why bad rows cannot go to a location with these settings. */
@@ -93,21 +98,16 @@ export function rejectsProblem(keys: {
   path: string;
   format?: unknown;
   compression?: unknown;
-  csv?: unknown;
+  options: object;
 }): string | undefined {
-  const {
-    path,
-    format = formatOfName(path) ?? 'csv',
-    compression = GZIP_EXTENSION.test(path) ? 'gzip' : 'none',
-    csv,
-  } = keys;
-  if (format === 'csv' && compression === 'none' && !csv && !FOREIGN_EXTENSION.test(extensionOf(path)))
-    return undefined;
+  const { path, format = formatOfName(path) ?? 'csv', compression = splitCodec(path).codec ?? 'none', options } = keys;
+  const isPlain = format === 'csv' && compression === 'none' && !OPTION_KEYS.some((key) => Reflect.get(options, key));
+  if (isPlain && !FOREIGN_EXTENSION.test(extensionOf(path))) return undefined;
   return 'A rejects file is always plain CSV. Give "rejects" a folder or a .csv name, with no "format", "compression" or "csv".';
 }
 
 /** A name that says nothing, such as `sales.txt`, is taken for CSV. */
-export function rowFormatOf({ format = 'csv', foreign }: Layout): FormatName {
+export function rowFormatOf({ format = DEFAULT_FORMAT, foreign }: Layout): FormatName {
   if (foreign) {
     const advice = `The formats are ${listed(FORMAT_NAMES)}. If the file is one of those despite its name, set "format".`;
     throw new PipelineError('refused', `Rows cannot be read from or written to a .${foreign} file. ${advice}`);
@@ -120,24 +120,19 @@ export function rowFormatOf({ format = 'csv', foreign }: Layout): FormatName {
 export function renamed(name: string, from: FileLocation, to: FileLocation): string {
   if (!to.format && !to.compression) return name;
   const source = layoutOf(from, name);
-  const gzipEnding = GZIP_EXTENSION.exec(name)?.[0];
-  let stem = name.replace(GZIP_EXTENSION, '');
-  const converts =
-    to.format && to.format !== 'binary' && source.format !== 'binary' && to.format !== (source.format ?? 'csv');
-  if (converts) stem = `${stem.replace(/\.\w+$/, '')}.${to.format}`;
-  // Parquet compresses itself.
-  const gzip = to.compression ? to.compression === 'gzip' : gzipEnding && !(converts && to.format === 'parquet');
-  return gzip ? stem + (gzipEnding ?? '.gz') : stem;
+  const { stem, ending } = splitCodec(name);
+  const format = to.format === 'binary' || source.format === 'binary' ? undefined : to.format;
+  const converts = format && format !== (source.format ?? DEFAULT_FORMAT);
+  const converted = converts ? `${stem.replace(/\.\w+$/, '')}.${FORMATS[format].extensions[0]}` : stem;
+  if (to.compression) return converted + (to.compression === splitCodec(name).codec ? ending : endingOf(to));
+  return converts && FORMATS[format].compressed ? converted : converted + ending;
 }
 
-export function sourceOf(layout: Layout, stored: () => AsyncIterable<Uint8Array>, signal: AbortSignal): Source {
-  return { open: layout.gzip ? () => gunzipped(stored()) : stored, csv: layout.csv, signal };
+/** The name that a table takes in a sink folder. */
+export function exportName(table: string, to: FileLocation): string {
+  return `${table}.${to.format ?? DEFAULT_FORMAT}${endingOf(to)}`;
 }
 
-export async function readTable(
-  layout: Layout,
-  stored: () => AsyncIterable<Uint8Array>,
-  signal: AbortSignal,
-): Promise<Table> {
-  return (await loadFormat(rowFormatOf(layout))).read(sourceOf(layout, stored, signal));
+function endingOf({ compression = 'none' }: FileLocation): string {
+  return compression === 'none' ? '' : `.${CODECS[compression].extensions[0]}`;
 }

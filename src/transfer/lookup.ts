@@ -1,22 +1,24 @@
 import { PipelineError } from '../core/error.js';
 import type { Value } from '../core/value.js';
-import { loadFormat } from '../rows/formats.js';
-import { valuesOf } from '../rows/values.js';
-import { layoutOf, rowFormatOf, sourceOf } from './layout.js';
+import type { FileEntry } from '../stores/store.js';
+import { type FileSource, withFile } from './rows/file.js';
 import { findFiles, withPathInErrors } from './select/find.js';
 import type { FileLocation, TableLocation } from './select/location.js';
 import { readAhead } from './select/read-ahead.js';
 import type { Transfers } from './transfers.js';
 
 const MOST_BYTES = 128 * 2 ** 20;
-const MOST_CELLS = 15_000_000;
+/** What the rows may take of the heap, going by the estimates below. */
+const MAX_HEAP = 256 * 2 ** 20;
+const OBJECT_SIZE = 64;
+const STRING_SIZE = 24;
+const SLOT_SIZE = 8;
 
 /** Gathers rows in memory, and refuses more than fit. It never gives a shortened result. */
 class LookupResult {
   readonly rows: Value[] = [];
   readonly #firstRowOnly: boolean;
-  #cells = 0;
-  #characters = 0;
+  #size = 0;
 
   constructor(firstRowOnly: boolean) {
     this.#firstRowOnly = firstRowOnly;
@@ -33,14 +35,17 @@ class LookupResult {
         if (this.complete) return;
         this.#weigh(row);
       }
-      if (this.#cells > MOST_CELLS || this.#characters > MOST_BYTES) throw tooLarge();
+      if (this.#size > MAX_HEAP) throw tooLarge();
     }
   }
 
   #weigh(value: Value): void {
-    this.#cells++;
-    if (typeof value === 'string') this.#characters += value.length;
-    else if (typeof value === 'object' && value !== null) for (const part of Object.values(value)) this.#weigh(part);
+    this.#size += SLOT_SIZE;
+    if (typeof value === 'string') this.#size += value.length < 2 ? 0 : STRING_SIZE + value.length;
+    else if (typeof value === 'object' && value !== null) {
+      this.#size += OBJECT_SIZE;
+      for (const part of Object.values(value)) this.#weigh(part);
+    } else if (typeof value !== 'boolean' && value !== null) this.#size += STRING_SIZE;
   }
 }
 
@@ -53,21 +58,20 @@ export async function lookUpFiles(
   const files = await findFiles(from, transfers, signal);
   const result = new LookupResult(firstRowOnly);
   let bytes = 0;
-  for (const { file, stored } of readAhead(from.store, files, signal)) {
-    await withPathInErrors(file.path, async () => {
-      const layout = layoutOf(from, file.path, file);
-      const source = sourceOf(layout, stored, signal);
-      // Gunzipping is far quicker than parsing, so a file that is too large is refused before any of that.
-      if (layout.gzip && !firstRowOnly) {
-        for await (const { length } of source.open()) {
-          bytes += length;
-          if (bytes > MOST_BYTES) break;
-        }
-      } else if (!firstRowOnly) bytes += file.size;
-      if (bytes > MOST_BYTES) throw tooLarge();
-      const format = await loadFormat(rowFormatOf(layout));
-      await result.take(format.values?.(source) ?? valuesOf(await format.read(source)));
-    });
+  async function lookUp(source: FileSource, { size }: FileEntry): Promise<void> {
+    // Unpacking is far quicker than parsing, so a file that is too large is refused before any of that.
+    if (source.layout.compression && !firstRowOnly) {
+      for await (const { length } of source.open()) {
+        bytes += length;
+        if (bytes > MOST_BYTES) break;
+      }
+    } else if (!firstRowOnly) bytes += size;
+    if (bytes > MOST_BYTES) throw tooLarge();
+    await result.take(await source.values());
+  }
+  for (const readable of readAhead(from.store, files, signal)) {
+    const { file } = readable;
+    await withPathInErrors(file.path, () => withFile(from, readable, signal, (source) => lookUp(source, file)));
     if (result.complete) break;
   }
   return result.rows;
@@ -79,12 +83,13 @@ export async function lookUpTable(
   signal: AbortSignal,
 ): Promise<Value[]> {
   const result = new LookupResult(firstRowOnly);
+  const { valuesOf } = await import('../rows/values.js');
   await database.read(query, signal, (table) => result.take(valuesOf(table)));
   return result.rows;
 }
 
 function tooLarge(): PipelineError {
-  const limit = `${MOST_BYTES / 2 ** 20} MiB, counted after gunzip, and ${MOST_CELLS / 1e6} million cells`;
+  const limit = `${MOST_BYTES / 2 ** 20} MiB, counted after gunzip, and ${MAX_HEAP / 2 ** 20} MiB as rows`;
   return new PipelineError(
     'limit',
     `This is past the limit of a lookup, which holds its rows in memory: ${limit}. A copy has no such limit.`,

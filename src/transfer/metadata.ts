@@ -1,12 +1,13 @@
 import { PipelineError } from '../core/error.js';
 import type { Value, ValueMap } from '../core/value.js';
-import type { ColumnType } from '../rows/table.js';
+import type { ColumnType } from '../rows/column.js';
 import { baseNameOf } from '../stores/paths.js';
 import type { FileEntry } from '../stores/store.js';
 import { hashOf } from './bytes/compare.js';
-import { layoutOf, readTable } from './layout.js';
+import { withFile } from './rows/file.js';
 import { withPathInErrors } from './select/find.js';
 import { checkFileName, type FileLocation, isFolder } from './select/location.js';
+import { readableOf } from './select/read-ahead.js';
 import { missingFile, selects } from './select/select.js';
 
 const FOLDER_FIELDS = ['exists', 'itemName', 'itemType', 'childItems'] as const;
@@ -21,6 +22,9 @@ const TYPE_NAMES: Record<ColumnType, string> = {
   boolean: 'Boolean',
   date: 'Date',
   timestamp: 'DateTime',
+  time: 'TimeSpan',
+  uuid: 'Guid',
+  binary: 'Byte[]',
   json: 'Object',
 };
 
@@ -64,7 +68,7 @@ async function fileFacts(from: FileLocation, asked: readonly Field[], signal: Ab
   const file = await store.stat(path, signal);
   if (!file) return undefined;
   const { columns = [] } = ROW_FIELDS.some((field) => asked.includes(field))
-    ? await readTable(layoutOf(from, path, file), () => store.read(file, signal), signal)
+    ? await withFile(from, readableOf(store, file, signal), signal, (source) => source.table())
     : {};
   return {
     structure: columns.map(({ name, type }) => ({ name, type: TYPE_NAMES[type] })),

@@ -1,6 +1,6 @@
 import type { RowRules } from '../rows/rules.js';
 import { baseNameOf } from '../stores/paths.js';
-import { renamed } from './layout.js';
+import { exportName, renamed } from './layout.js';
 import { type FileLocation, isFolder, isTable, type TableLocation } from './select/location.js';
 import type { Selected } from './select/select.js';
 
@@ -26,6 +26,7 @@ export interface CopyPlan {
   readonly merge: boolean;
   /** Set when any setting asks for the rows to be read. */
   readonly rules?: RowRules | undefined;
+  readonly allowRounding: boolean;
   readonly rejects?: FileLocation | undefined;
 }
 
@@ -38,7 +39,7 @@ export interface FileCopyPlan extends CopyPlan {
 export function sinkOf({ from, to, flatten }: CopyPlan, { name }: Selected): string {
   if (isTable(to)) return to.label;
   if (!isFolder(to)) return to.path;
-  if (isTable(from)) return `${to.path}${name}.${to.format ?? 'csv'}${to.compression === 'gzip' ? '.gz' : ''}`;
+  if (isTable(from)) return to.path + exportName(name, to);
   // A folder that was never listed has no name to change.
   if (name === '') return to.path;
   return to.path + renamed(flatten ? baseNameOf(name) : name, from, to);

@@ -5,6 +5,7 @@ import type { Risks } from './safety/risks.js';
 import { ListingCache } from './select/listing-cache.js';
 
 const BYTES_IN_MEMORY = 96 * 2 ** 20;
+const LARGE_FILES_AT_ONCE = 3;
 
 /** What the transfers of one run share. */
 export interface Transfers {
@@ -12,6 +13,8 @@ export interface Transfers {
   readonly width: number;
   /** Bytes on their way through this process. */
   readonly memory: Budget;
+  /** Turns for the files whose rows take much memory. */
+  readonly largeFiles: Budget;
   readonly listings: ListingCache;
   readonly record: RunRecord;
   readonly risks: Pick<Risks, 'of' | 'guardsSources' | 'sourceStartsOf' | 'writesInto'>;
@@ -27,6 +30,7 @@ export function startTransfers(width: number, risks: Transfers['risks']): Transf
   return {
     width,
     memory: new Budget(BYTES_IN_MEMORY),
+    largeFiles: new Budget(LARGE_FILES_AT_ONCE),
     listings: new ListingCache(),
     record: new RunRecord(risks.guardsSources),
     risks,

@@ -3,7 +3,7 @@ import { createServer } from 'node:net';
 import { afterEach, expect, test } from '@jest/globals';
 import { Redactor } from '../../src/core/redactor.js';
 import { openPostgres } from '../../src/databases/postgres/index.js';
-import { csvLine } from '../../src/rows/csv/write.js';
+import { csvLine } from '../../src/rows/csv/line.js';
 import { newDatabase, testOnServer } from '../support/postgres.js';
 
 const { signal } = new AbortController();

@@ -1,5 +1,6 @@
-import { converter, scaleOf } from '../../src/rows/convert.js';
-import { type Cell, type StatedType, Typed, textOf } from '../../src/rows/table.js';
+import { type Cell, Typed, textOf } from '../../src/rows/batch.js';
+import type { StatedType } from '../../src/rows/column.js';
+import { converter, scaleOf } from '../../src/rows/convert/index.js';
 
 const spellings = ['2024/01/15', '20240115', '15 Jan 2024', '15-Jan-2024', 'Jan 15, 2024', '2024-01-15 00:00:00'];
 

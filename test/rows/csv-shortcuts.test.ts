@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { Body } from '../../src/rows/csv/body.js';
 import { readHead } from '../../src/rows/csv/head.js';
-import { csvLine } from '../../src/rows/csv/write.js';
+import { csvLine } from '../../src/rows/csv/line.js';
 import type { Source } from '../../src/rows/table.js';
 
 const piece = fc.constantFrom(

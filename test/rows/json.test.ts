@@ -1,6 +1,7 @@
 import fc from 'fast-check';
+import { type Row, Typed } from '../../src/rows/batch.js';
 import { json, jsonLines } from '../../src/rows/json/index.js';
-import { type Format, LARGEST_RECORD, type Row, type Source, Typed } from '../../src/rows/table.js';
+import { type Format, LARGEST_RECORD, type Source } from '../../src/rows/table.js';
 
 function source(text: string, size = 65536): Source {
   const bytes = Buffer.from(text);

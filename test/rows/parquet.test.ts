@@ -4,8 +4,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
+import { Typed } from '../../src/rows/batch.js';
 import { parquet } from '../../src/rows/parquet/index.js';
-import { Typed } from '../../src/rows/table.js';
 
 const fixture = (name) => readFileSync(`test/fixtures/${name}.parquet`);
 const write = (columns, rows) => buffer(parquet.write(columns, Readable.from([rows]), {}));

@@ -1,9 +1,10 @@
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import fc from 'fast-check';
+import { type Row, textOf } from '../../src/rows/batch.js';
+import type { Column } from '../../src/rows/column.js';
 import type { CsvSettings } from '../../src/rows/csv/settings.js';
 import { FORMAT_NAMES, type FormatName, loadFormat } from '../../src/rows/formats.js';
-import { type Column, type Row, textOf } from '../../src/rows/table.js';
 
 interface Whole {
   readonly columns: readonly Column[];

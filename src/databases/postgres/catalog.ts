@@ -1,5 +1,5 @@
 import type { TableColumn } from '../database.js';
-import { columnOf } from './cells.js';
+import { sinkColumnOf } from './cells.js';
 import { findNamed, type Named, qualified } from './names.js';
 import type { Session } from './session.js';
 
@@ -55,7 +55,7 @@ export async function findTable(session: Session, name: string): Promise<Relatio
 export async function columnsOf(session: Session, { oid }: Relation): Promise<StoredColumn[]> {
   type Found = { name: string; type: number; modifier: number; required: boolean; textual: boolean };
   const found = await session.objects<Found>(COLUMNS, [oid]);
-  return found.map(({ name, type, modifier, ...rest }) => ({ ...columnOf(name, type, modifier), ...rest }));
+  return found.map(({ name, type, modifier, ...rest }) => ({ ...sinkColumnOf(name, type, modifier), ...rest }));
 }
 
 /** The columns of the primary key, and then those of each unique index. */

@@ -1,28 +1,59 @@
 import pg from 'pg';
-import { type Cell, type Column, type ColumnType, Typed } from '../../rows/table.js';
+import { type Cell, Typed } from '../../rows/batch.js';
+import type { Column, ColumnType } from '../../rows/column.js';
+import type { TableColumn } from '../database.js';
 
 const { builtins } = pg.types;
 
-const TYPES: Readonly<Record<number, ColumnType>> = {
-  [builtins.BOOL]: 'boolean',
-  [builtins.INT2]: 'integer',
-  [builtins.INT4]: 'integer',
-  [builtins.INT8]: 'integer',
-  [builtins.NUMERIC]: 'decimal',
-  [builtins.FLOAT4]: 'double',
-  [builtins.FLOAT8]: 'double',
-  [builtins.DATE]: 'date',
-  [builtins.TIMESTAMP]: 'timestamp',
-  [builtins.TIMESTAMPTZ]: 'timestamp',
-  [builtins.JSON]: 'json',
-  [builtins.JSONB]: 'json',
+type Traits = Omit<Column, 'name'>;
+
+/** The type `name`, which pg has no constant for. */
+const NAME = 19;
+/** A modifier of a length or a precision counts the header of a value too. */
+const HEADER_BYTES = 4;
+const SECOND_DIGITS = 6;
+
+const TYPES: Readonly<Record<number, Traits>> = {
+  [builtins.BOOL]: { type: 'boolean' },
+  [builtins.INT2]: { type: 'integer', bits: 16 },
+  [builtins.INT4]: { type: 'integer', bits: 32 },
+  [builtins.INT8]: { type: 'integer' },
+  [builtins.NUMERIC]: { type: 'decimal' },
+  [builtins.FLOAT4]: { type: 'double', bits: 32 },
+  [builtins.FLOAT8]: { type: 'double' },
+  [builtins.DATE]: { type: 'date' },
+  [builtins.TIMESTAMP]: { type: 'timestamp' },
+  [builtins.TIMESTAMPTZ]: { type: 'timestamp', zoned: true },
+  [builtins.TIME]: { type: 'time' },
+  [builtins.UUID]: { type: 'uuid' },
+  [builtins.BYTEA]: { type: 'binary' },
+  [builtins.JSON]: { type: 'json' },
+  [builtins.JSONB]: { type: 'json' },
 };
 
-export function columnOf(name: string, typeId: number, modifier: number): Column {
-  const type = TYPES[typeId] ?? 'string';
-  if (type !== 'decimal' || modifier < 0) return { name, type };
-  // The scale is the low 11 bits, signed, of the modifier less its header.
-  return { name, type, scale: Math.max(0, ((modifier - 4) << 21) >> 21) };
+/** These are read as text, but what is loaded into them could be rounded or cut. */
+const LOADED_TYPES: Readonly<Record<number, Omit<TableColumn, 'name'>>> = {
+  [builtins.MONEY]: { type: 'decimal', precision: 19, scale: 2, money: true },
+  [builtins.TIMETZ]: { type: 'time', zoned: true },
+  [builtins.CHAR]: { type: 'string', length: 1 },
+  [NAME]: { type: 'string', length: 63 },
+};
+
+export function columnOf(name: string, typeId: number, modifier: number, traits = TYPES[typeId]): Column {
+  const column: Column = { name, type: 'string', ...traits };
+  if (column.type === 'timestamp' || column.type === 'time')
+    return { ...column, scale: modifier < 0 ? SECOND_DIGITS : modifier };
+  if (modifier < 0) return column;
+  const stated = modifier - HEADER_BYTES;
+  if (typeId === builtins.VARCHAR || typeId === builtins.BPCHAR) return { ...column, length: stated };
+  if (column.type !== 'decimal') return column;
+  // The scale is the low 11 bits, signed. A negative one adds zeros before the point.
+  const scale = (stated << 21) >> 21;
+  return { ...column, precision: (stated >> 16) - Math.min(0, scale), scale: Math.max(0, scale) };
+}
+
+export function sinkColumnOf(name: string, typeId: number, modifier: number): TableColumn {
+  return { ...columnOf(name, typeId, modifier, LOADED_TYPES[typeId] ?? TYPES[typeId]), inDatabase: true };
 }
 
 const FINITE = /\d$/;
@@ -36,7 +67,11 @@ export function cellOf(type: ColumnType, text: string | null): Cell {
     case 'string':
       return text;
     case 'integer':
+    case 'time':
+    case 'uuid':
       return new Typed(type, text);
+    case 'binary':
+      return new Typed(type, Buffer.from(text.slice(2), 'hex').toString('base64'));
     case 'boolean':
       return new Typed(type, text === 't' ? 'true' : 'false');
     case 'json':

@@ -1,6 +1,5 @@
 import { from as copyFrom } from 'pg-copy-streams';
-import { csvCell, writeCsv } from '../../rows/csv/write.js';
-import type { CsvText } from '../../rows/table.js';
+import { asBuffer } from '../../rows/bytes.js';
 import type { Load } from '../database.js';
 import type { StoredColumn } from './catalog.js';
 import { rowFailure, serverFault, statementFailure } from './failure.js';
@@ -18,8 +17,7 @@ export async function copyIn(
   const notText = list(columns.filter(({ textual }) => !textual));
   const options = `FORMAT csv, HEADER true, ENCODING 'UTF8'${notText && `, FORCE_NULL (${notText})`}`;
   const lines = new Lines();
-  // The server counts a quoted line feed as a line only once a first line has shown it what ends one.
-  const bytes = writeCsv([{ name: 'header', type: 'string' }], textsOf(pieces, lines), {});
+  const bytes = bytesOf(pieces, lines);
   try {
     return await send(session, `COPY ${qualified(table)} (${list(columns)}) FROM STDIN (${options})`, bytes);
   } catch (error) {
@@ -36,16 +34,14 @@ export async function copyIn(
   }
 }
 
-async function* textsOf(pieces: Load['pieces'], lines: Lines): AsyncGenerator<CsvText> {
-  // `csvLine` would quote a row of nulls, which makes empty text of its first cell.
-  const spell = csvCell({});
-  for await (const piece of pieces) {
-    const { text, count } =
-      'text' in piece
-        ? piece
-        : { text: piece.map((row) => `${row.map(spell).join(',')}\n`).join(''), count: piece.length };
+async function* bytesOf(pieces: Load['pieces'], lines: Lines): AsyncGenerator<Uint8Array> {
+  // The server counts a quoted line feed as a line only once a first line has shown it what ends one.
+  yield Buffer.from('header\n');
+  for await (const { bytes, count } of pieces) {
+    // One character for each byte, which is all that the search for quotes and line feeds needs.
+    const text = asBuffer(bytes).toString('latin1');
     lines.add(text, count);
-    if (count > 0) yield { text: text.includes('\\.\n') ? quoteEndMarks(text) : text, count };
+    yield text.includes('\\.\n') ? Buffer.from(quoteEndMarks(text), 'latin1') : bytes;
   }
 }
 

@@ -1,7 +1,9 @@
 import { Readable } from 'node:stream';
 import pg from 'pg';
+import type { Row } from '../../rows/batch.js';
+import type { Column } from '../../rows/column.js';
 import { type CsvSettings, hasStandardQuotes } from '../../rows/csv/settings.js';
-import type { Column, CsvText, Row } from '../../rows/table.js';
+import type { Encoded } from '../../rows/table.js';
 import { statementFailure } from './failure.js';
 import { Respeller } from './respell.js';
 import type { Session } from './session.js';
@@ -15,16 +17,16 @@ export function copyOut(
   columns: readonly Column[],
   sink: CsvSettings,
   added: Row,
-): AsyncIterable<CsvText> | undefined {
+): AsyncIterable<Encoded> | undefined {
   const { delimiter = ',', quoteAll, nullValue } = sink;
   if (!/^[,;|\t]$/.test(delimiter) || !hasStandardQuotes(sink) || quoteAll || nullValue) return undefined;
-  if (columns.length === 0 || columns.some(({ type }) => type === 'json')) return undefined;
+  if (columns.length === 0 || columns.some(({ type }) => type === 'json' || type === 'binary')) return undefined;
   const statement = `COPY (${query}) TO STDOUT (FORMAT csv, DELIMITER ${pg.escapeLiteral(delimiter)})`;
   return stream(session, statement, new Respeller(columns, sink, added));
 }
 
 /** The server sends one message for each row. pg-copy-streams would lose those boundaries. */
-async function* stream(session: Session, statement: string, rows: Respeller): AsyncGenerator<CsvText> {
+async function* stream(session: Session, statement: string, rows: Respeller): AsyncGenerator<Encoded> {
   session.check();
   const socket = session.client.connection.stream;
   const pieces = new Readable({ objectMode: true, highWaterMark: 4, read: () => void socket.resume() });

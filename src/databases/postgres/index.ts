@@ -21,6 +21,7 @@ export function openPostgres(
   if (settings.password) context.redactor.add(settings.password);
   const pool = new Pool(settings);
   return {
+    loadFormat: { format: 'csv', options: { csv: { bareBlankRows: true } } },
     address(table) {
       const { schema = 'public', name } = splitName(table);
       return `postgres://${settings.host}:${settings.port}/${settings.database}/${schema}.${name}`.toLowerCase();

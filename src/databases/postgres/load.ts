@@ -32,8 +32,7 @@ async function fill(session: Session, table: Relation, load: Load): Promise<numb
   const deleted = occupied && mode === 'overwrite' ? await clear(session, table, dependents) : 0;
   if (columns.length === 0) {
     for await (const piece of pieces) {
-      if (('text' in piece ? piece.count : piece.length) > 0)
-        throw new PipelineError('badData', 'The rows have no columns.');
+      if (piece.count > 0) throw new PipelineError('badData', 'The rows have no columns.');
     }
     return deleted;
   }

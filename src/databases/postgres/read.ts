@@ -1,5 +1,7 @@
 import { PipelineError } from '../../core/error.js';
-import type { Batch, Column, Table } from '../../rows/table.js';
+import { type Batch, batchOf } from '../../rows/batch.js';
+import type { Column } from '../../rows/column.js';
+import type { Table } from '../../rows/table.js';
 import type { Query } from '../database.js';
 import { findTable } from './catalog.js';
 import { cellOf, columnOf } from './cells.js';
@@ -25,13 +27,15 @@ export async function openTable(session: Session, query: Query): Promise<Table> 
   await session.query(declare, await boundValues(session, { text: declare, values }));
   const { fields } = await session.query('FETCH 0 FROM source');
   const columns = fields.map((field) => columnOf(field.name, field.dataTypeID, field.dataTypeModifier));
-  const twice = columns.find(({ name }, index) => columns.findIndex((other) => other.name === name) < index);
+  const names = new Set<string>();
+  const twice = columns.find(({ name }) => names.size === names.add(name).size);
   if (twice) throw new PipelineError('failed', `The query has two columns named "${twice.name}". Rename one with AS.`);
   return {
     columns,
-    batches: fetchAll(session, columns),
+    chunks: () => fetchAll(session, columns),
     // COPY takes no parameters. The server has just accepted the text as one whole query, so it is safe in brackets.
-    joined: (sink, added) => (values.length === 0 ? copyOut(session, text, columns, sink, added) : undefined),
+    encoded: ({ format, options }, added) =>
+      values.length === 0 && format === 'csv' ? copyOut(session, text, columns, options.csv ?? {}, added) : undefined,
   };
 }
 
@@ -62,7 +66,7 @@ async function* fetchAll(session: Session, columns: readonly Column[]): AsyncGen
       }),
     );
     const first = before + 1;
-    if (rows.length > 0) yield { rows: cells, bad: [], lineOf: (index) => first + index };
+    if (rows.length > 0) yield batchOf(cells, columns.length, (index) => first + index);
     if (rows.length < wanted) return;
     before += rows.length;
     wanted = Math.min(MOST_ROWS, wanted * 4, Math.ceil((wanted * BATCH_CHARACTERS) / characters));

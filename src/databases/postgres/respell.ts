@@ -1,6 +1,8 @@
+import type { Row } from '../../rows/batch.js';
+import type { Column } from '../../rows/column.js';
+import { csvCell, csvLine } from '../../rows/csv/line.js';
 import type { CsvSettings } from '../../rows/csv/settings.js';
-import { csvCell, csvLine } from '../../rows/csv/write.js';
-import type { Column, CsvText, Row } from '../../rows/table.js';
+import type { Encoded } from '../../rows/table.js';
 
 const code = (character: string): number => character.charCodeAt(0);
 const QUOTE = code('"');
@@ -55,8 +57,8 @@ export class Respeller {
     else this.size += this.#bytes.write(unusual, this.size);
   }
 
-  take(): CsvText {
-    const piece = { text: this.#bytes.toString('utf8', 0, this.size), count: this.#count };
+  take(): Encoded {
+    const piece = { bytes: Buffer.from(this.#bytes.subarray(0, this.size)), count: this.#count };
     this.size = 0;
     this.#count = 0;
     return piece;

@@ -1,4 +1,5 @@
 import { compileDateFormat, MONTHS, OFFSET } from './date-format.js';
+import { DAYS_IN_MONTH } from './plain.js';
 import { refuse } from './refuse.js';
 
 type DateType = 'date' | 'timestamp';
@@ -7,15 +8,10 @@ type Parts = Readonly<Record<string, string | undefined>>;
 /** As in .NET, a two-digit year is from 1950 to 2049. */
 const LAST_SHORT_YEAR = 49;
 const REMEMBERED = 10_000;
-const DAYS_IN_MONTH = [31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
 
-// Days that exist in every year. Anything else takes the long way.
-const PLAIN_DAY =
-  '(?!0000)\\d{4}-(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1\\d|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30)|(?:0[13578]|1[02])-31)';
-const PLAIN = {
-  date: new RegExp(`^${PLAIN_DAY}$`),
-  timestamp: new RegExp(`^${PLAIN_DAY}[T ](?:[01]\\d|2[0-3]):[0-5]\\d:[0-5]\\d(?:\\.\\d{1,9})?Z?$`),
-};
+/** As databases write a timestamp, on a day that every year has. */
+const SPACED =
+  /^(?!0000)\d{4}-(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30)|(?:0[13578]|1[02])-31) (?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{1,9})?Z?$/;
 const TIME =
   '(?:(?:T|,? +)(?<hour>\\d\\d?):(?<minute>\\d\\d)(?::(?<second>\\d\\d)(?:[.,](?<fraction>\\d{1,9}))?)?' +
   `(?: ?(?<half>[ap])m)?(?: ?(?<offset>UTC|${OFFSET}))?)?`;
@@ -49,13 +45,16 @@ function timeOf({ hour: hours = '0', minute = '0', second = '0', half }: Parts):
   return `${pad(hour)}:${minute.padStart(2, '0')}:${second.padStart(2, '0')}`;
 }
 
-function spell(parts: Parts, type: DateType, text: string): string {
+function spell(parts: Parts, type: DateType, text: string, rounds: boolean): string {
   const day = dayOf(parts) ?? refuse(text, 'is not a date that exists');
   const time = timeOf(parts) ?? refuse(text, 'has a time that does not exist');
   const fraction = parts.fraction ? `.${parts.fraction}` : '';
   if (type === 'date') {
-    return /[1-9]/.test(time + fraction)
-      ? refuse(text, 'has a time of day, which a date would lose. Use the type timestamp')
+    return !rounds && /[1-9]/.test(time + fraction)
+      ? refuse(
+          text,
+          'has a time of day, which a date would lose. Use the type timestamp, or set "allowRounding: true" to cut it',
+        )
       : day;
   }
   if (!parts.offset) return `${day}T${time}${fraction}`;
@@ -85,24 +84,41 @@ function unmistakableParts(text: string, type: DateType): Parts {
   );
 }
 
+export function hasOffset(spelled: string): boolean {
+  return spelled.endsWith('Z');
+}
+
+const TIME_OF_DAY = new RegExp(`^${TIME}$`, 'i');
+
+/** A time that has an offset keeps it as it is written, in a column that takes one. */
+export function readTime(text: string, zoned: boolean): string {
+  if (/^24:00(:00)?$/.test(text)) return '24:00:00';
+  const parts = TIME_OF_DAY.exec(`T${text}`)?.groups ?? refuse(text, 'is not a time of day. Write it like 14:30:00');
+  if (parts.offset && !zoned) refuse(text, 'has an offset, but the column has no time zone');
+  const time = timeOf(parts) ?? refuse(text, 'has a time that does not exist');
+  return `${time}${parts.fraction ? `.${parts.fraction}` : ''}${parts.offset ?? ''}`;
+}
+
 /** A cell that is `typed` already has the ISO spelling, whatever the format says of text. */
-export function dateReader(type: DateType, format: string | undefined): (text: string, typed: boolean) => string {
+export function dateReader(
+  type: DateType,
+  format: string | undefined,
+  rounds: boolean,
+): (text: string, typed: boolean) => string {
   const pattern = format === undefined ? undefined : compileDateFormat(format);
-  const plain = PLAIN[type];
   const known = new Map<string, string>();
   const partsOf = (text: string): Parts =>
     pattern
       ? (pattern.exec(text)?.groups ?? refuse(text, `is not a ${type} in the format ${JSON.stringify(format)}`))
       : unmistakableParts(text, type);
   return (text, typed) => {
-    if ((typed || !pattern) && plain.test(text)) return text[10] === ' ' ? text.replace(' ', 'T') : text;
-    if (typed) return spell(unmistakableParts(text, type), type, text);
+    if (type === 'timestamp' && (typed || !pattern) && SPACED.test(text)) return text.replace(' ', 'T');
+    if (typed) return spell(unmistakableParts(text, type), type, text, rounds);
     let spelled = known.get(text);
     if (spelled === undefined) {
-      spelled = spell(partsOf(text), type, text);
+      spelled = spell(partsOf(text), type, text, rounds);
       if (known.size >= REMEMBERED) known.clear();
-      // A copy, as a slice would keep the whole piece of the file that it came from in memory.
-      known.set(Buffer.from(text).toString(), spelled);
+      known.set(text, spelled);
     }
     return spelled;
   };

@@ -10,10 +10,11 @@ interface NumberFormat {
   readonly scale: number | undefined;
 }
 
-const PLAIN_INTEGER = /^(?:0|-?[1-9]\d{0,17})$/;
-const PLAIN_DECIMAL = /^(?:0|-?[1-9]\d*|-(?=0\.0*[1-9])0)(?:\.\d+)?$/;
 const NUMBER = /^([-+]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:e([-+]?\d{1,3}))?$/i;
 const NOUNS = { integer: 'an integer', decimal: 'a decimal' };
+const NOT_FINITE = /^(?:nan|([-+]?)inf(?:inity)?)$/i;
+
+export const ROUNDING_ADVICE = 'Set "allowRounding: true" to round it';
 
 export function numberFormat(format: string): NumberFormat | undefined {
   const match = /^(?:#+([,. '])(?:##0|#00|000)|#*0+)(?:([.,])(0+#*|#+))?$/.exec(format);
@@ -23,7 +24,7 @@ export function numberFormat(format: string): NumberFormat | undefined {
 }
 
 /** The digits with no exponent, leading zero or needless sign. `shown` is the text as it was written. */
-function spellOut(text: string, type: NumberType, scale: number | undefined, shown: string): string {
+function spellOut(text: string, type: NumberType, scale: number | undefined, shown: string, rounds = false): string {
   const match = NUMBER.exec(text);
   if (!match) {
     const advice = /^[-+]?\d[\d.,'\s]*\d$/.test(text)
@@ -35,49 +36,68 @@ function spellOut(text: string, type: NumberType, scale: number | undefined, sho
   const point = before.length + Number(exponent);
   const digits = '0'.repeat(Math.max(0, -point)) + (before + after).padEnd(point, '0');
   const whole = digits.slice(0, Math.max(0, point)).replace(/^0+/, '') || '0';
-  let fraction = digits.slice(Math.max(0, point));
-  if (scale !== undefined) {
-    if (/[1-9]/.test(fraction.slice(scale))) {
-      refuse(shown, type === 'integer' ? 'is not an integer' : `has more than the format's ${scale} decimal places`);
-    }
-    fraction = fraction.slice(0, scale).padEnd(scale, '0');
-  }
-  const spelled = `${sign === '-' && /[1-9]/.test(digits) ? '-' : ''}${whole}${fraction && `.${fraction}`}`;
+  const fraction = digits.slice(Math.max(0, point));
+  const exact = `${sign === '-' && /[1-9]/.test(digits) ? '-' : ''}${whole}${fraction && `.${fraction}`}`;
+  const complaint = type === 'integer' ? 'is not an integer' : `has more than the format's ${scale} decimal places`;
+  const fitted = withPlaces(exact, scale ?? Infinity, rounds) ?? refuse(shown, `${complaint}. ${ROUNDING_ADVICE}`);
+  const [units = '', places = ''] = fitted.split('.');
+  const spelled = scale ? `${units}.${places.padEnd(scale, '0')}` : fitted;
   if (type === 'integer' && typeof parseNumber(spelled) !== 'bigint') refuse(shown, 'does not fit a 64-bit integer');
   return spelled;
 }
 
-function readInteger(text: string, typed: boolean): string {
-  if (PLAIN_INTEGER.test(text)) return text;
+/** A plain decimal with at most that many places. Nothing if that would change it, unless it `rounds`: half away from zero. */
+export function withPlaces(text: string, scale: number, rounds: boolean): string | undefined {
+  const [whole = '', fraction = ''] = text.split('.');
+  if (fraction.length <= scale) return text;
+  if (!rounds && /[1-9]/.test(fraction.slice(scale))) return undefined;
+  const size = BigInt(whole.replace('-', '') + fraction.slice(0, scale)) + (fraction.charAt(scale) >= '5' ? 1n : 0n);
+  const digits = String(size).padStart(scale + 1, '0');
+  const sign = whole.startsWith('-') && size > 0n ? '-' : '';
+  return scale === 0 ? sign + digits : `${sign}${digits.slice(0, -scale)}.${digits.slice(-scale)}`;
+}
+
+/** The text is kept, and a sink that stores a float takes the nearest. */
+export function doubleReader(format: string | undefined): (text: string, typed: boolean) => string {
+  const read = numberReader('decimal', format && `${format.replace(/([.,])0+$/, '$1#')}`, false);
+  return (text, typed) => {
+    const special = NOT_FINITE.exec(text);
+    if (special) return special[1] === undefined ? 'NaN' : `${special[1].replace('+', '')}Infinity`;
+    const spelled = (typed || !format) && /^-?(0|[1-9]\d*)(\.\d+)?(e[-+]?\d+)?$/i.test(text) ? text : read(text, typed);
+    return Number.isFinite(Number(spelled)) ? spelled : refuse(text, 'is too large for a double');
+  };
+}
+
+function readInteger(text: string, typed: boolean, rounds: boolean): string {
   if (!typed && /^[-+]?[1-9]\d{0,2}\.\d{3}$/.test(text)) {
     refuse(text, 'is not an integer. If the point separates thousands, state the format "#.##0"');
   }
   // A spreadsheet saves a long number as 1.23457E+12, with its last digits gone.
   if (!typed && /e/i.test(text)) refuse(text, 'is not an integer');
-  return spellOut(text, 'integer', 0, text);
+  return spellOut(text, 'integer', 0, text, rounds);
 }
 
 function readDecimal(text: string): string {
-  return PLAIN_DECIMAL.test(text) ? text : spellOut(text, 'decimal', undefined, text);
+  return spellOut(text, 'decimal', undefined, text);
 }
 
 /** A cell that is `typed` already has a plain spelling, whatever the format says of text. */
-export function numberReader(type: NumberType, format: string | undefined): (text: string, typed: boolean) => string {
-  if (format === undefined) return type === 'integer' ? readInteger : readDecimal;
+export function numberReader(
+  type: NumberType,
+  format: string | undefined,
+  rounds: boolean,
+): (text: string, typed: boolean) => string {
+  if (format === undefined) return type === 'integer' ? (text, typed) => readInteger(text, typed, rounds) : readDecimal;
   const stated =
     numberFormat(format) ?? refuseFormat(format, 'write a number\'s as "0.00", "0,00", "#,##0.00" or "#.##0,00"');
   const scale = type === 'integer' ? 0 : stated.scale;
   const group = stated.group === ' ' ? ' \u00a0\u202f' : stated.group;
   const whole = group ? `\\d+|[1-9]\\d{0,2}(?:[${group}]\\d{3})+` : '\\d+';
   const pattern = new RegExp(`^([-+]?)(${whole})${stated.point ? `(?:[${stated.point}](\\d+))?` : ''}$`);
-  const places = scale ? `\\.\\d{${scale}}` : '';
-  const isPlain = scale === 0 || (scale !== undefined && stated.point === '.');
-  const spelled = isPlain ? new RegExp(`^(?:0|[1-9]\\d{0,17})${places}$`) : undefined;
   return (text, typed) => {
-    if (spelled?.test(text)) return text;
-    if (typed) return spellOut(text, type, scale, text);
+    if (typed) return spellOut(text, type, scale, text, rounds);
     const [, sign, digits = '', fraction = ''] =
       pattern.exec(text) ?? refuse(text, `is not ${NOUNS[type]} in the format ${JSON.stringify(format)}`);
-    return spellOut(`${sign}${digits.replace(/\D/g, '')}.${fraction}`, type, scale, text);
+    return spellOut(`${sign}${digits.replace(/\D/g, '')}.${fraction}`, type, scale, text, rounds);
   };
 }

@@ -1,166 +1,97 @@
-import { initParser, type Schema } from 'udsv';
-import { nextTurn, turnIsOverdue } from '../../core/turn.js';
+import type { PipelineError } from '../../core/error.js';
 import { counted } from '../../core/words.js';
-import { countLines, decode } from '../decode.js';
-import {
-  type BadRow,
-  type Batch,
-  badData,
-  type Cell,
-  type CsvText,
-  LARGEST_RECORD,
-  type Source,
-  textOf,
-} from '../table.js';
+import { type BadRow, type Batch, batchOf, textOf } from '../batch.js';
+import { asBuffer } from '../bytes.js';
+import { badData, type Chunk, type ChunkEnd, LARGEST_RECORD } from '../table.js';
+import { CR, checkUtf8, LF } from '../text.js';
 import type { Head } from './head.js';
-import { afterLines, breaksIn, type CsvRecord, parseRecords, wholeLines } from './records.js';
-import { hasStandardQuotes } from './settings.js';
+import { csvLine } from './line.js';
+import { afterLines, type CsvRecord, parseRecords } from './records.js';
+import { Scanner } from './scan.js';
+import type { CsvSettings } from './settings.js';
 import { skipAdvice } from './title.js';
-import { WellFormed } from './well-formed.js';
-import { csvLine } from './write.js';
 
-/** So little text after recognised records is most likely the start of a record, on which csv-parse would only fail. */
-const SHORT_REST = 512;
-/** A regular expression's stack grows with the text. */
-const LONGEST_RECOGNISED = 2 * 2 ** 20;
+const SMALLEST_WINDOW = 256;
+const LARGEST_WINDOW = 2 ** 18;
+/** A run of fewer rows says that the fast path is not worth trying again soon. */
+const SHORT_RUN = 32;
 
-/** The rows below a file's head. */
-export class Body {
-  /** Text in which this finds something is never passed on as it is. */
-  unless: RegExp | undefined;
-  readonly #source: Source;
-  readonly #head: Head;
-  /** Set when records may be passed on as text, with this in place of their line ending. */
-  readonly #ending: string | undefined;
-  readonly #asWritten: WellFormed | undefined;
-  readonly #wellFormed: WellFormed | undefined;
-  #line: number;
-  #pending = '';
+export interface CsvDetail {
+  readonly head: Head;
+  readonly settings: CsvSettings;
+  readonly last: boolean;
+  /** Set only to test the fast path against csv-parse. */
+  readonly referenceOnly?: boolean;
+}
 
-  /** `shortcuts` is off only to test them against csv-parse. */
-  constructor(source: Source, head: Head, ending?: string, shortcuts = true) {
-    const { quote = '"', nullValue } = source.csv;
-    const plain =
-      shortcuts &&
-      quote === '"' &&
-      nullValue === undefined &&
-      head.delimiter.length === 1 &&
-      head.width === head.names.length &&
-      head.width > 0;
-    this.#source = source;
-    this.#head = head;
-    this.#ending = ending;
-    this.#asWritten = plain && ending !== undefined ? new WellFormed(head, true) : undefined;
-    // udsv loses rows of a file with one column.
-    this.#wellFormed = plain && head.width > 1 ? new WellFormed(head, false) : undefined;
-    this.#line = head.line;
-  }
+/** The rows of a chunk that starts with a row. What the fast path declines goes to csv-parse, a window at a time. */
+export function* decodeRows(chunk: Chunk<CsvDetail>, wanted: readonly boolean[]): Generator<Batch, ChunkEnd> {
+  const { head, settings, last, referenceOnly } = chunk.detail;
+  const bytes = asBuffer(chunk.bytes);
+  checkUtf8(bytes);
+  const scanner = !referenceOnly && Scanner.suits(head, settings) ? new Scanner(bytes, head, settings) : undefined;
+  const firstLine = chunk.line ?? 0;
+  let [at, line, window] = [0, firstLine, SMALLEST_WINDOW];
+  const unfinished = (): ChunkEnd => {
+    if (bytes.length - at > LARGEST_RECORD) throw tooLong(line);
+    return { lines: line - firstLine, restAt: at };
+  };
 
-  async *[Symbol.asyncIterator](): AsyncGenerator<Batch | CsvText> {
-    const { open, csv, signal } = this.#source;
-    let toSkip = this.#head.offset;
-    let tryAt = 0;
-    for await (const text of decode(open, csv.encoding)) {
-      this.#pending += text.slice(toSkip);
-      toSkip = Math.max(0, toSkip - text.length);
-      if (this.#pending.length < tryAt) continue;
-      yield* this.#take(false);
-      if (this.#pending.length > LARGEST_RECORD) throw this.#tooLong();
-      // Doubling keeps one long record from being read over and over.
-      tryAt = Math.min(2 * this.#pending.length, LARGEST_RECORD + 1);
-      if (turnIsOverdue()) await nextTurn();
-      signal.throwIfAborted();
+  while (at < bytes.length) {
+    if (bytes.length - at > LARGEST_RECORD && lineEndAfter(bytes, at) - at > LARGEST_RECORD) throw tooLong(line);
+    const run = scanner?.run(at, line, wanted);
+    if (run?.batch) {
+      if (run.batch.count >= SHORT_RUN) window = SMALLEST_WINDOW;
+      [at, line] = [run.end, run.line];
+      yield run.batch;
+      continue;
     }
-    yield* this.#take(true);
-  }
+    if (run?.open && !last && bytes.at(-1) === LF) return unfinished();
 
-  *#take(last: boolean): Generator<Batch | CsvText> {
-    const { csv } = this.#source;
-    const { delimiter } = this.#head;
-    const pending = this.#pending;
-    const escapeIsIdle =
-      hasStandardQuotes(csv) || !(pending.includes('""') || (csv.escape && pending.includes(csv.escape)));
-    if (escapeIsIdle && pending.length < LONGEST_RECOGNISED) {
-      const asWritten = this.unless?.test(pending) ? undefined : this.#recognise(this.#asWritten, this.#ending);
-      if (asWritten) yield asWritten;
-      const line = this.#line;
-      const wellFormed = this.#recognise(this.#wellFormed);
-      if (wellFormed) yield this.#splitInBulk(wellFormed.text, line);
+    const end = lineEndAfter(bytes, at + window);
+    const text = bytes.toString('utf8', at, end);
+    const { records, nextLine, fault } = parseRecords(text, line, head.delimiter, settings);
+    at = fault ? at + Buffer.byteLength(text.slice(0, afterLines(text, nextLine - line))) : end;
+    line = nextLine;
+    yield batchOfRecords(records, chunk);
+    if (fault && (!fault.openQuote || (last && end === bytes.length))) throw fault.error;
+    if (fault && end === bytes.length) return unfinished();
+    window = fault ? 2 * Math.max(window, end - at) : Math.min(2 * window, LARGEST_WINDOW);
+  }
+  return { lines: line - firstLine };
+}
+
+function lineEndAfter(bytes: Buffer, from: number): number {
+  for (let at = from; at < bytes.length; at++)
+    if (bytes[at] === LF || (bytes[at] === CR && bytes[at + 1] !== LF)) return at + 1;
+  return bytes.length;
+}
+
+function batchOfRecords(records: readonly CsvRecord[], { detail, line: chunkLine }: Chunk<CsvDetail>): Batch {
+  const { names, delimiter, line: firstLine } = detail.head;
+  const good: CsvRecord[] = [];
+  const bad: BadRow[] = [];
+  for (const record of records) {
+    const { cells, line } = record;
+    if (cells.reduce((length: number, cell) => length + textOf(cell).length, 0) > LARGEST_RECORD) throw tooLong(line);
+    if (cells.length >= names.length && cells.slice(names.length).every((cell) => textOf(cell).trim() === '')) {
+      good.push(record);
+      continue;
     }
-
-    const isRest = this.#pending.length < pending.length;
-    if (!last && isRest && this.#pending.length < SHORT_REST) return;
-    const text = last ? this.#pending : wholeLines(this.#pending);
-    if (text === '') return;
-    const { records, nextLine, fault } = parseRecords(text, this.#line, delimiter, csv);
-    this.#pending = this.#pending.slice(fault ? afterLines(text, nextLine - this.#line) : text.length);
-    this.#line = nextLine;
-    yield this.#batchOf(records);
-    if (fault && (last || !fault.openQuote)) throw fault.error;
+    const advice = chunkLine !== undefined && line <= firstLine + 1 ? ` ${skipAdvice(line - 1)}` : '';
+    const fix = 'Mend the row, or set such rows aside with "rejects".';
+    const reason = `The row has ${counted(cells.length, 'cell')}, but the ${detail.settings.header === false ? 'first row has' : 'header names'} ${counted(names.length, 'column')}.`;
+    bad.push({ line, reason, advice: fix + advice, text: csvLine({ delimiter })(cells) });
   }
+  return batchOf(
+    good.map(({ cells }) => cells),
+    names.length,
+    (row) => good[row]?.line ?? firstLine,
+    bad,
+  );
+}
 
-  #recognise(form: WellFormed | undefined, ending?: string): CsvText | undefined {
-    const match = form?.match(this.#pending, ending);
-    if (!match?.count) return undefined;
-    const taken = this.#pending.slice(0, match.end);
-    this.#pending = this.#pending.slice(match.end);
-    this.#line += !taken.includes('"') ? match.count : taken.includes('\r') ? breaksIn([taken]) : countLines(taken);
-    return match;
-  }
-
-  #splitInBulk(text: string, line: number): Batch {
-    const { delimiter, lineEnding, names } = this.#head;
-    const cols = names.map((name) => ({ name, type: 's', repl: { empty: '', null: undefined, NaN: undefined } }));
-    const schema = { skip: 0, col: delimiter, row: lineEnding, encl: '"', esc: '"', trim: false, cols } as Schema;
-    const rows: Cell[][] = initParser(schema).stringArrs<string[]>(text);
-    for (const row of rows)
-      for (let index = 0; index < row.length; index++) if (row[index] === '') row[index] = undefined;
-    let lines: number[] | undefined;
-    const startLines = (): number[] => {
-      let next = line;
-      return rows.map((row) => {
-        const start = next;
-        next += 1 + breaksIn(row);
-        return start;
-      });
-    };
-    return {
-      rows,
-      bad: [],
-      lineOf(index) {
-        lines ??= startLines();
-        return lines[index] ?? line;
-      },
-    };
-  }
-
-  #batchOf(records: readonly CsvRecord[]): Batch {
-    const { names, width, delimiter, line: firstLine } = this.#head;
-    const good: CsvRecord[] = [];
-    const bad: BadRow[] = [];
-    for (const record of records) {
-      const { cells, line } = record;
-      if (cells.reduce((length: number, cell) => length + textOf(cell).length, 0) > LARGEST_RECORD)
-        throw this.#tooLong(line);
-      const unnamed =
-        cells.length > names.length && cells.slice(names.length).some((cell) => textOf(cell).trim() !== '');
-      if (cells.length >= names.length && cells.length <= width && !unnamed) {
-        cells.length = names.length;
-        good.push(record);
-        continue;
-      }
-      const advice = line <= firstLine + 1 ? ` ${skipAdvice(line - 1)}` : '';
-      const fix = 'Mend the row, or set such rows aside with "rejects".';
-      const reason = `The row has ${counted(cells.length, 'cell')}, but the ${this.#source.csv.header === false ? 'first row has' : 'header names'} ${counted(names.length, 'column')}.`;
-      bad.push({ line, reason, advice: fix + advice, text: csvLine({ delimiter })(cells) });
-    }
-    return { rows: good.map(({ cells }) => cells), bad, lineOf: (index) => good[index]?.line ?? firstLine };
-  }
-
-  #tooLong(line = this.#line): Error {
-    return badData(
-      line,
-      `The row is longer than the limit of ${LARGEST_RECORD / 2 ** 20} MiB. A quote that is never closed can cause this.`,
-    );
-  }
+function tooLong(line: number): PipelineError {
+  const limit = `${LARGEST_RECORD / 2 ** 20} MiB`;
+  return badData(line, `The row is longer than the limit of ${limit}. A quote that is never closed can cause this.`);
 }

@@ -1,6 +1,8 @@
-import { decode, utf16Advice } from '../decode.js';
-import { badData, columnKey, LARGEST_RECORD, type Source, textOf } from '../table.js';
-import { afterLines, breaksIn, type CsvRecord, parseRecords, wholeLines } from './records.js';
+import { textOf } from '../batch.js';
+import { columnKey } from '../column.js';
+import { badData, checkWidth, LARGEST_RECORD, type Source } from '../table.js';
+import { CR, checkUtf8, LF, utf8Of } from '../text.js';
+import { afterLines, breaksIn, type CsvRecord, parseRecords } from './records.js';
 import type { CsvSettings } from './settings.js';
 import {
   DELIMITERS,
@@ -20,22 +22,21 @@ const BLANK_LINES = /^(?:[ \t,;]*(?:\r\n|\n|\r))*/;
 /** What the top of a file says about the rest. */
 export interface Head {
   readonly names: readonly string[];
-  /** Cells in a row. Excel adds empty ones past the last name. */
-  readonly width: number;
   readonly delimiter: string;
-  readonly lineEnding: string;
-  /** Where the rows start, in characters and as a line. */
+  /** Where the rows start, in bytes of UTF-8 and as a line. */
   readonly offset: number;
   readonly line: number;
 }
 
-export async function readHead({ open, csv }: Source): Promise<Head> {
-  let sample = '';
+export async function readHead({ open, options: { csv = {} } }: Source): Promise<Head> {
+  let sample: Buffer = Buffer.alloc(0);
   let wanted = SAMPLE_LENGTH;
-  for await (const text of decode(open, csv.encoding)) {
-    sample += text;
-    for (; sample.length >= wanted; wanted *= 4) {
-      const head = headOf(wholeLines(sample.slice(0, wanted)), csv, false);
+  for await (const bytes of utf8Of(open(), csv.encoding)) {
+    sample = Buffer.concat([sample, bytes]);
+    for (; sample.length > wanted; wanted *= 4) {
+      // A final CR may be half of a line break.
+      const end = Math.max(sample.lastIndexOf(LF, wanted), sample.lastIndexOf(CR, wanted - 1)) + 1;
+      const head = headOf(sample.subarray(0, end), csv, false);
       if (head) return head;
       if (wanted >= LARGEST_RECORD)
         throw badData(undefined, `The header does not end within the limit of ${LARGEST_RECORD / 2 ** 20} MiB.`);
@@ -45,10 +46,14 @@ export async function readHead({ open, csv }: Source): Promise<Head> {
 }
 
 /** Nothing if it takes more of the file to tell. */
-function headOf(sample: string, csv: CsvSettings, whole: boolean): Head | undefined {
-  if (sample.slice(0, 8).includes('\0')) {
-    throw badData(1, `This is not UTF-8 text. ${utf16Advice(sample.indexOf('\0'))}`);
+function headOf(bytes: Buffer, csv: CsvSettings, whole: boolean): Head | undefined {
+  const firstZero = bytes.subarray(0, 8).indexOf(0);
+  if (firstZero >= 0) {
+    const advice = `set "csv: { encoding: utf-16${firstZero % 2 ? 'le' : 'be'} }"`;
+    throw badData(1, `This is not UTF-8 text. If it is UTF-16 without a byte order mark, ${advice}.`);
   }
+  checkUtf8(bytes);
+  const sample = bytes.toString();
   const separator = EXCEL_SEPARATOR.exec(sample)?.[1];
   let skipped = Math.max(csv.skipLines ?? 0, separator ? 1 : 0);
   skipped += breaksIn([BLANK_LINES.exec(sample.slice(afterLines(sample, skipped)))?.[0]]);
@@ -76,8 +81,8 @@ function headOf(sample: string, csv: CsvSettings, whole: boolean): Head | undefi
   }
   const names = !first ? [] : header ? namesIn(first) : first.cells.map((_, index) => `Prop_${index}`);
   const line = !first ? skipped + 1 : header ? first.line + 1 + breaksIn(first.cells) : first.line;
-  const lineEnding = /\r?\n/.exec(body)?.[0] ?? '\n';
-  return { names, width: first?.cells.length ?? 0, delimiter, lineEnding, offset: afterLines(sample, line - 1), line };
+  checkWidth(names.length);
+  return { names, delimiter, offset: Buffer.byteLength(sample.slice(0, afterLines(sample, line - 1))), line };
 }
 
 /**

@@ -1,22 +1,63 @@
-import type { Batch, Format } from '../table.js';
-import { Body } from './body.js';
-import { readHead } from './head.js';
-import { hasStandardQuotes } from './settings.js';
-import { csvCell, writeCsv } from './write.js';
+import type { Chunk, Format, Source } from '../table.js';
+import { CR, LF, textChunks, utf8Of } from '../text.js';
+import { type CsvDetail, decodeRows } from './body.js';
+import { type Head, readHead } from './head.js';
+import { csvWriter } from './write.js';
+
+const LOOK_BACK = 2 ** 14;
 
 export const csv: Format = {
   async read(source) {
     const head = await readHead(source);
     return {
+      format: 'csv',
       columns: head.names.map((name) => ({ name, type: 'string' })),
-      batches: new Body(source, head) as AsyncIterable<Batch>,
-      joined(sink, added, unless) {
-        const { delimiter = ',', lineEnding = '\n', quoteAll, nullValue } = sink;
-        if (delimiter !== head.delimiter || !hasStandardQuotes(sink) || quoteAll || nullValue) return undefined;
-        const suffix = added.map((cell) => delimiter + csvCell(sink)(cell)).join('');
-        return Object.assign(new Body(source, head, suffix + lineEnding), { unless });
-      },
+      chunks: ({ chunkSize }) => chunksOf(source, head, chunkSize),
     };
   },
-  write: writeCsv,
+  decode: (chunk, _columns, wanted) => decodeRows(chunk as Chunk<CsvDetail>, wanted),
+  writer: csvWriter,
 };
+
+async function* chunksOf(source: Source, head: Head, size: number): AsyncGenerator<Chunk<CsvDetail>> {
+  const settings = source.options.csv ?? {};
+  const cut = (bytes: Buffer): number => likelyRowEnd(bytes, settings.quote ?? '"', head.delimiter);
+  const body = after(head.offset, utf8Of(source.open(), settings.encoding));
+  let line: number | undefined = head.line;
+  for await (const { bytes, last } of textChunks(body, size, cut, source)) {
+    yield { bytes, line, size: bytes.length, detail: { head, settings, last } };
+    line = undefined;
+  }
+}
+
+async function* after(offset: number, content: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+  let left = offset;
+  for await (const piece of content) {
+    if (left < piece.length) yield piece.subarray(left);
+    left = Math.max(0, left - piece.length);
+  }
+}
+
+/**
+ * The end of the last line that seems to lie outside quotes. To be sure would take reading from the start. A wrong
+ * guess costs only time, as the decoder finds the record unfinished and the next chunk is done again.
+ */
+function likelyRowEnd(bytes: Buffer, quoteText: string, delimiterText: string): number {
+  const lastLine = bytes.lastIndexOf(LF) + 1 || bytes.lastIndexOf(CR, -2) + 1;
+  const [quote, delimiter] = [quoteText.charCodeAt(0), delimiterText.charCodeAt(0)];
+  const isEdge = (byte: number | undefined): boolean => byte === delimiter || byte === LF || byte === CR;
+  const earliest = Math.max(0, lastLine - LOOK_BACK);
+  // A quote between an ordinary character and the edge of a cell is a closing one.
+  let at = lastLine - 1;
+  while (
+    at > earliest &&
+    !(bytes[at] === quote && isEdge(bytes[at + 1]) && !isEdge(bytes[at - 1]) && bytes[at - 1] !== quote)
+  )
+    at--;
+  let end = 0;
+  for (let inside = false; ++at < lastLine; ) {
+    if (bytes[at] === quote) inside = !inside;
+    else if (bytes[at] === LF && !inside) end = at + 1;
+  }
+  return end || lastLine;
+}

@@ -1,6 +1,7 @@
 import { CsvError, parse } from 'csv-parse/sync';
 import type { PipelineError } from '../../core/error.js';
-import { badData, type Cell } from '../table.js';
+import type { Cell } from '../batch.js';
+import { badData } from '../table.js';
 import type { CsvSettings } from './settings.js';
 
 const LINE_BREAK = /\r\n|\n|\r/g;
@@ -26,7 +27,7 @@ export interface Parsed {
   readonly fault?: { readonly error: PipelineError; readonly openQuote: boolean };
 }
 
-/** The reader of record: what csv-parse makes of whole lines is what they mean. */
+/** The reference parser, for whole lines. The fast path must match it. */
 export function parseRecords(text: string, firstLine: number, delimiter: string, settings: CsvSettings): Parsed {
   const { quote = '"', escape: escapeWith = quote, nullValue } = settings;
   const records: CsvRecord[] = [];
@@ -82,11 +83,6 @@ export function afterLines(text: string, lines: number): number {
   const breaks = new RegExp(LINE_BREAK);
   for (let passed = 0; passed < lines; passed++) if (!breaks.test(text)) return text.length;
   return breaks.lastIndex;
-}
-
-/** The text up to its last line break. A final CR may be half of one. */
-export function wholeLines(text: string): string {
-  return text.slice(0, Math.max(text.lastIndexOf('\n'), text.slice(0, -1).lastIndexOf('\r')) + 1);
 }
 
 function isBlank(cell: Cell, nullValue: string | undefined): boolean {

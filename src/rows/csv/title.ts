@@ -1,5 +1,6 @@
 import { counted } from '../../core/words.js';
-import { badData, textOf } from '../table.js';
+import { textOf } from '../batch.js';
+import { badData } from '../table.js';
 import type { CsvRecord, Parsed } from './records.js';
 
 export const DELIMITERS = [',', ';', '\t', '|'];

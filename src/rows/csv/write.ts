@@ -1,80 +1,129 @@
 import { PipelineError } from '../../core/error.js';
-import { type Cell, type Column, type CsvText, type Row, textOf } from '../table.js';
-import type { CsvSettings } from './settings.js';
+import { type Batch, BLANK, cellAt, NULL, type Original, rowAt, textSizeOf, type Vector } from '../batch.js';
+import { asBuffer, ByteBuilder, copyBytes, viewOf } from '../bytes.js';
+import type { Encoded, Writer } from '../table.js';
+import { CR, LF } from '../text.js';
+import { csvCell, csvLine } from './line.js';
+import { type CsvSettings, dialectOf } from './settings.js';
 
-/** Spells a row, without its line ending. */
-export function csvLine(settings: CsvSettings): (row: Row) => string {
-  const { delimiter = ',', quote = '"', nullValue = '' } = settings;
-  const spell = csvCell(settings);
-  const isBlank = (cell: Cell): boolean => (cell === null ? nullValue === '' : /^[ \t]*$/.test(textOf(cell)));
-  return (row) => {
-    const cells = row.map(spell);
-    // Readers drop a row with nothing in it, unless it has quotes.
-    if (row.every(isBlank) && !cells.some((cell) => cell.includes(quote))) cells[0] = quote + (cells[0] ?? '') + quote;
-    return cells.join(delimiter);
-  };
-}
+const QUOTE = 0x22;
+const SPACE = 0x20;
+const MULTIBYTE = /^(big5|euc-|gb|iso-2022-|shift_jis)/;
 
-/** A null is bare and empty text is `""`, as databases have it. */
-export function csvCell(settings: CsvSettings): (cell: Cell) => string {
-  const { delimiter = ',', quote = '"', escape: escapeWith = quote, nullValue = '', quoteAll = false } = settings;
-  const anyOf = (characters: string, flags = ''): RegExp =>
-    new RegExp(`[${characters.replace(/[\\\]^-]/g, '\\$&')}]`, flags);
-  const special = anyOf(`${delimiter}${quote}\r\n`);
-  const escaped = anyOf(quote + escapeWith, 'g');
+export const csvWriter: Writer = {
+  encoder: (_columns, { csv = {} }) => ({
+    add: (batch) => [{ bytes: encode(batch, csv), count: batch.count }],
+    end: () => [],
+  }),
 
-  return (cell) => {
-    if (cell === null) return nullValue;
-    if (cell === undefined) return quoteAll ? quote + quote : '';
-    const text = textOf(cell);
-    if (!quoteAll && text !== '' && text !== nullValue && !special.test(text)) return text;
-    if (quote === '' ? text.includes(delimiter) || /[\r\n]/.test(text) : escapeWith === '' && text.includes(quote)) {
-      throw new PipelineError(
-        'badData',
-        'A cell holds a delimiter, a line break or a quote, and the sink\'s "csv" settings give no way to write that.',
-      );
-    }
-    return quote + text.replace(escaped, (character) => escapeWith + character) + quote;
-  };
-}
+  async *write(columns, pieces, { csv = {} }) {
+    const { header = true, lineEnding = '\n', encoding = 'utf-8' } = csv;
+    const transcode = await transcoderTo(encoding);
+    // Other programs need the mark to tell UTF-16 from anything else.
+    const mark = encoding.startsWith('utf-16') ? '\ufeff' : '';
+    const names = header && columns.length > 0 ? csvLine(csv)(columns.map(({ name }) => name)) + lineEnding : '';
+    yield transcode(Buffer.from(mark + names));
+    for await (const piece of pieces) yield transcode((piece as Encoded).bytes);
+  },
+};
 
-export async function* writeCsv(
-  columns: readonly Column[],
-  pieces: AsyncIterable<readonly Row[] | CsvText>,
-  settings: CsvSettings,
-): AsyncGenerator<Uint8Array> {
-  const { header = true, lineEnding = '\n', encoding = 'utf-8' } = settings;
+/** Gives what `csvLine` would, but makes a string only for a row whose settings or cells are unusual. */
+function encode(batch: Batch, settings: CsvSettings): Uint8Array {
+  const { original, vectors, count } = batch;
+  const { delimiter = ',', lineEnding = '\n' } = settings;
+  const dialect = dialectOf(settings);
+  if (original && original.dialect === dialect) {
+    // Only constants are ever added to rows that are otherwise as they were.
+    const added = vectors
+      .slice(original.width)
+      .map((vector) => delimiter + csvCell(settings)(cellAt(vector as Vector, 0)));
+    return withEnding(original, added.join('') + lineEnding);
+  }
   const line = csvLine(settings);
-  const encode = await encoderFor(encoding);
-  // Other programs need the mark to tell UTF-16 from anything else.
-  if (/^utf-?16/i.test(encoding)) yield encode('\ufeff');
-  if (header && columns.length > 0) yield encode(line(columns.map(({ name }) => name)) + lineEnding);
-  for await (const piece of pieces) {
-    if ('text' in piece) yield encode(piece.text);
-    else if (piece.length > 0) yield encode(piece.map(line).join(lineEnding) + lineEnding);
+  const cells = vectors as readonly Vector[];
+  const out = new ByteBuilder(cells.reduce((size, vector) => size + textSizeOf(vector) + 2 * count, 2 * count + 64));
+  const addRow = dialect === undefined ? () => false : rowWriter(cells, delimiter.charCodeAt(0), out);
+  for (let row = 0; row < count; row++) {
+    if (!addRow(row)) out.addText(line(rowAt(batch, row)));
+    out.addText(lineEnding);
   }
+  return out.take();
 }
 
-async function encoderFor(label: string): Promise<(text: string) => Uint8Array> {
-  const encode = await rawEncoderFor(label);
-  return (text) => {
-    try {
-      if (text.isWellFormed()) return encode(text);
-    } catch {
-      // Told below, in the user's terms.
+function withEnding({ bytes, starts, ends, lineEnding }: Original, ending: string): Uint8Array {
+  const first = starts[0] as number;
+  const last = ends.at(-1) as number;
+  if (ending === lineEnding) return bytes.subarray(first, last + ending.length);
+  const suffix = Buffer.from(ending);
+  const [from, tail] = [viewOf(bytes), viewOf(suffix)];
+  const out = new ByteBuilder(last - first + starts.length * suffix.length);
+  let size = 0;
+  for (let row = 0; row < starts.length; row++) {
+    size = copyBytes(from, starts[row] as number, ends[row] as number, out.view, size);
+    size = copyBytes(tail, 0, suffix.length, out.view, size);
+  }
+  return out.bytes.subarray(0, size);
+}
+
+/** The function declines a row that may be blank, which takes quotes to be seen. */
+function rowWriter(vectors: readonly Vector[], delimiter: number, out: ByteBuilder): (row: number) => boolean {
+  const buffers = vectors.map(({ bytes }) => asBuffer(bytes));
+  const special = new Uint8Array(256);
+  for (const byte of [delimiter, QUOTE, CR, LF]) special[byte] = 1;
+  return (row) => {
+    const rowStart = out.size;
+    let visible = false;
+    for (let column = 0; column < vectors.length; column++) {
+      const { starts, ends, kinds } = vectors[column] as Vector;
+      const bytes = buffers[column] as Buffer;
+      const start = starts[row] as number;
+      const end = kinds[row] === NULL ? start : (ends[row] as number);
+      out.reserve(2 * (end - start) + 3);
+      const target = out.bytes;
+      let size = out.size;
+      if (column > 0) target[size++] = delimiter;
+      let specials = start === end && (kinds[row] as number) > BLANK ? 1 : 0;
+      for (let at = start; at < end; at++) {
+        const byte = bytes[at] as number;
+        specials |= special[byte] as number;
+        target[size + at - start] = byte;
+      }
+      out.size = specials === 0 ? size + end - start : addQuoted(bytes, start, end, target, size);
+      visible ||= end > start && (bytes[start] as number) > SPACE;
     }
-    throw new PipelineError('badData', `A cell holds a character that ${label} cannot spell.`);
+    if (!visible) out.size = rowStart;
+    return visible;
   };
 }
 
-async function rawEncoderFor(label: string): Promise<(text: string) => Uint8Array> {
-  if (label === 'utf-8') return (text) => Buffer.from(text);
-  if (label === 'utf-16le') return (text) => Buffer.from(text, 'utf16le');
-  if (label === 'utf-16be') return (text) => Buffer.from(text, 'utf16le').swap16();
-  const { createSinglebyteEncoder } = await import('@exodus/bytes/single-byte.js');
-  try {
-    return createSinglebyteEncoder(label);
-  } catch {
-    return (await import('@exodus/bytes/multi-byte.js')).createMultibyteEncoder(label);
+function addQuoted(bytes: Buffer, start: number, end: number, target: Buffer, place: number): number {
+  let size = place;
+  target[size++] = QUOTE;
+  for (let at = start; at < end; at++) {
+    const byte = bytes[at] as number;
+    if (byte === QUOTE) target[size++] = QUOTE;
+    target[size++] = byte;
   }
+  target[size++] = QUOTE;
+  return size;
+}
+
+async function transcoderTo(encoding: string): Promise<(utf8: Uint8Array) => Uint8Array> {
+  if (encoding === 'utf-8') return (utf8) => utf8;
+  const encode = await encoderOf(encoding);
+  return (utf8) => {
+    try {
+      return encode(asBuffer(utf8).toString());
+    } catch {
+      throw new PipelineError('badData', `A cell holds a character that ${encoding} cannot spell.`);
+    }
+  };
+}
+
+async function encoderOf(encoding: string): Promise<(text: string) => Uint8Array> {
+  if (encoding === 'utf-16le') return (text) => Buffer.from(text, 'utf16le');
+  if (encoding === 'utf-16be') return (text) => Buffer.from(text, 'utf16le').swap16();
+  return MULTIBYTE.test(encoding)
+    ? (await import('@exodus/bytes/multi-byte.js')).createMultibyteEncoder(encoding)
+    : (await import('@exodus/bytes/single-byte.js')).createSinglebyteEncoder(encoding);
 }

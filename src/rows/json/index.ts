@@ -1,108 +1,145 @@
+import { toPipelineError } from '../../core/error.js';
 import { parseJson } from '../../core/json.js';
 import type { Value } from '../../core/value.js';
-import {
-  type BadRow,
-  type Batch,
-  badData,
-  type Cell,
-  type Column,
-  type Format,
-  type Row,
-  type Source,
-  type Table,
-} from '../table.js';
-import { ColumnFinder } from './columns.js';
-import { atLine, documentRecords, type JsonRecord, lineRecords, NOT_AN_OBJECT, type Records } from './records.js';
+import type { BadRow, Batch } from '../batch.js';
+import { asBuffer } from '../bytes.js';
+import type { Column } from '../column.js';
+import { badData, type Chunk, type ChunkEnd, type Format, linesLater, type Source } from '../table.js';
+import { afterLastLine, checkUtf8, type TextChunk, textChunks, utf8Of } from '../text.js';
+import { lookAhead, startTask, type Task } from '../threads.js';
+import { Parser } from './parser.js';
+import { type Collector, readDocument, readLine } from './records.js';
+import { RowCollector } from './rows.js';
+import { ColumnFinder, Survey, type Surveyed, surveyChunk } from './survey.js';
+import { arrayWriter, linesWriter } from './write.js';
 
-type Reader = (source: Source) => AsyncIterable<Records>;
+// A table takes two passes over its file, since the last record may bring a new column.
 
-/** The most cells in a batch. Rows with many different keys are far larger in a table than in their file. */
-const BATCH_CELLS = 2 ** 18;
+const CHUNK_SIZE = 2 ** 20;
+const VALUES_AT_ONCE = 4096;
 
-/** Goes through the source twice, as the last row may bring a new column. */
-async function readTable(source: Source, reader: Reader): Promise<Table> {
+export const json: Format = {
+  async read(source) {
+    const finder = new ColumnFinder();
+    for await (const { keys } of readDocument(source, (bytes) => new Survey(bytes))) finder.add(keys, 0);
+    const { columns } = finder;
+    return {
+      columns,
+      async *chunks({ wanted }) {
+        const copies = new WeakMap<Buffer, Buffer>();
+        const collect = (bytes: Buffer): RowCollector => {
+          if (!copies.has(bytes)) copies.set(bytes, Buffer.from(bytes));
+          return new RowCollector(bytes, copies.get(bytes) as Buffer, columns, wanted);
+        };
+        for await (const rows of readDocument(source, collect)) yield rows.build();
+      },
+    };
+  },
+  async *values(source) {
+    for await (const { values } of readDocument(source, () => new ValueCollector())) yield values;
+  },
+  writer: arrayWriter,
+};
+
+export const jsonLines: Format = {
+  async read(source) {
+    return {
+      format: 'jsonl',
+      columns: await columnsOfLines(source),
+      async *chunks({ chunkSize }) {
+        for await (const { bytes } of lineChunks(source, chunkSize))
+          yield { bytes, line: undefined, size: bytes.length, detail: undefined };
+      },
+    };
+  },
+  decode: decodeLines,
+  async *values(source) {
+    let line = 1;
+    for await (const { bytes } of lineChunks(source, CHUNK_SIZE)) {
+      checkUtf8(bytes);
+      const parser = new Parser(bytes, line, true);
+      while (parser.at < bytes.length) {
+        const collector = new ValueCollector();
+        let bad: BadRow | undefined;
+        while (parser.at < bytes.length && !collector.isFull && !bad) bad = readLine(parser, collector);
+        yield collector.values;
+        if (bad) throw badData(bad.line, bad.reason);
+      }
+      line = parser.line;
+    }
+  },
+  writer: linesWriter,
+};
+
+function lineChunks(source: Source, size: number): AsyncIterable<TextChunk> {
+  return textChunks(utf8Of(source.open()), size, afterLastLine, source);
+}
+
+async function columnsOfLines(source: Source): Promise<Column[]> {
+  async function* surveys(): AsyncGenerator<{ task: Task<Surveyed> }> {
+    for await (const { bytes } of lineChunks(source, CHUNK_SIZE))
+      yield { task: await startTask('survey', surveyChunk, bytes, bytes.length) };
+  }
   const finder = new ColumnFinder();
+  let line = 1;
   let firstBad: BadRow | undefined;
-  for await (const { records, bad } of reader(source)) {
-    firstBad ??= bad[0];
-    for (const { line, members } of records) {
-      if (!members.keys) throw badData(line, NOT_AN_OBJECT);
-      members.keys.forEach((key, index) => void finder.add(line, key, members.cells[index]));
+  for await (const { task } of lookAhead(surveys())) {
+    const found: Surveyed[] = [];
+    try {
+      for await (const surveyed of task) found.push(surveyed);
+    } catch (error) {
+      throw linesLater(error, line);
+    }
+    for (const { keys, lines, firstBad: bad } of found) {
+      finder.add(keys, line);
+      firstBad ??= bad && { ...bad, line: line + bad.line };
+      line += lines;
     }
   }
   const { columns } = finder;
   // With no columns, a file of nothing but bad lines would pass for an empty one.
   if (firstBad && columns.length === 0) throw badData(firstBad.line, firstBad.reason);
-  return { columns, batches: readBatches(source, reader, columns) };
+  return columns;
 }
 
-async function* readBatches(source: Source, reader: Reader, columns: readonly Column[]): AsyncGenerator<Batch> {
-  const places = new Map(columns.map(({ name }, index) => [name, index]));
-  const toRow = ({ members: { keys = [], cells } }: JsonRecord): Row => {
-    if (keys.length === columns.length && keys.every((key, index) => key === columns[index]?.name)) return cells;
-    const row = new Array<Cell>(columns.length).fill(null);
-    for (const [index, key] of keys.entries()) row[places.get(key) as number] = cells[index];
-    return row;
-  };
-  const size = Math.ceil(BATCH_CELLS / (columns.length + 1));
-  for await (const { records, bad } of reader(source)) {
-    while (records.length > 0 || bad.length > 0) {
-      const part = records.splice(0, size);
-      yield { rows: part.map(toRow), bad: bad.splice(0), lineOf: (index) => (part[index] as JsonRecord).line };
+function* decodeLines(
+  chunk: Chunk,
+  columns: readonly Column[],
+  wanted: readonly boolean[],
+): Generator<Batch, ChunkEnd> {
+  const bytes = asBuffer(chunk.bytes);
+  const [parser, cells] = [new Parser(bytes, 0, true), Buffer.from(bytes)];
+  while (parser.at < bytes.length) {
+    const rows = new RowCollector(bytes, cells, columns, wanted);
+    while (parser.at < bytes.length && !rows.isFull) {
+      const bad = readLine(parser, rows);
+      if (bad) rows.bad.push(bad);
+    }
+    yield rows.build();
+  }
+  return { lines: parser.line };
+}
+
+/** Gathers records whole, for a lookup. */
+class ValueCollector implements Collector {
+  readonly values: Value[] = [];
+  #text = '';
+
+  get isFull(): boolean {
+    return this.values.length >= VALUES_AT_ONCE;
+  }
+
+  read(parser: Parser): void {
+    parser.value();
+    this.#text = parser.bytes.toString('utf8', parser.start, parser.at);
+  }
+
+  keep(line: number): void {
+    try {
+      this.values.push(parseJson(this.#text));
+    } catch (thrown) {
+      const { message, kind } = toPipelineError(thrown);
+      throw badData(line, message, kind);
     }
   }
 }
-
-function toValue({ line, text }: JsonRecord): Value {
-  try {
-    return parseJson(text);
-  } catch (error) {
-    throw atLine(line, error);
-  }
-}
-
-async function* readValues(found: AsyncIterable<Records>): AsyncGenerator<Value[]> {
-  for await (const { records, bad } of found) {
-    if (bad[0]) throw badData(bad[0].line, bad[0].reason);
-    yield records.map(toValue);
-  }
-}
-
-function spell(cell: Cell): string {
-  if (cell === null) return 'null';
-  if (typeof cell !== 'object') return JSON.stringify(cell ?? '');
-  const isText =
-    cell.type === 'date' || cell.type === 'timestamp' || (cell.type === 'double' && !/^-?\d/.test(cell.text));
-  return isText ? JSON.stringify(cell.text) : cell.text;
-}
-
-function objectWriter(columns: readonly Column[]): (row: Row) => string {
-  const labels = columns.map(({ name }, index) => `${index > 0 ? ',' : ''}${JSON.stringify(name)}:`);
-  return (row) => `${labels.reduce((text, label, index) => text + label + spell(row[index]), '{')}}`;
-}
-
-export const json: Format = {
-  read: (source) => readTable(source, documentRecords),
-  values: (source) => readValues(documentRecords(source)),
-  async *write(columns, batches) {
-    const toObject = objectWriter(columns);
-    let started = false;
-    for await (const rows of batches) {
-      if (rows.length === 0) continue;
-      yield Buffer.from(`${started ? ',' : '['}\n${rows.map(toObject).join(',\n')}`);
-      started = true;
-    }
-    yield Buffer.from(started ? '\n]\n' : '[]\n');
-  },
-};
-
-export const jsonLines: Format = {
-  read: (source) => readTable(source, lineRecords),
-  values: (source) => readValues(lineRecords(source)),
-  async *write(columns, batches) {
-    const toObject = objectWriter(columns);
-    for await (const rows of batches) {
-      if (rows.length > 0) yield Buffer.from(`${rows.map(toObject).join('\n')}\n`);
-    }
-  },
-};

@@ -1,91 +1,102 @@
 import type { SchemaElement } from 'hyparquet';
 import { parseFloat16 } from 'hyparquet/src/convert.js';
-import { type ColumnType, Typed } from '../table.js';
-import { clockText, DAY_MILLISECONDS, isoText, type Unit } from './time.js';
+import { asBuffer } from '../bytes.js';
+import type { Column } from '../column.js';
+import { clockText, dayText, UNIT_DIGITS, type Unit } from './time.js';
 
-/** Spells a column's stored values exactly. The library's own conversions go through floats and `Date`. */
-export interface Decoder {
-  readonly type: ColumnType;
-  readonly scale?: number;
+/** A column's type, and the exact spelling of its stored values. The library's own goes through floats and `Date`. */
+export interface Decoder extends Omit<Column, 'name'> {
   text(stored: unknown): string;
 }
 
+/** Of 1970, in the count of days that an INT96 timestamp has. */
+const JULIAN_DAY = 2_440_588n;
 const utf8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
 
 export function decoderOf(element: SchemaElement): Decoder {
   const { logical_type: logical, converted_type: converted } = element;
   const legacyUnit: Unit = converted?.endsWith('MILLIS') ? 'MILLIS' : 'MICROS';
-  if (logical?.type === 'DECIMAL') return decimal(logical.scale);
+  if (logical?.type === 'DECIMAL') return decimal(logical.precision, logical.scale);
   if (logical?.type === 'TIMESTAMP') return timestamp(logical.unit, logical.isAdjustedToUTC);
-  if (logical?.type === 'TIME') return timeOfDay(logical.unit, logical.isAdjustedToUTC);
-  if (logical?.type === 'INTEGER') return logical.isSigned ? { type: 'integer', text: String } : unsigned(element);
+  if (logical?.type === 'TIME') return timestamp(logical.unit, logical.isAdjustedToUTC, 'time');
+  if (logical?.type === 'INTEGER') return integer(logical.bitWidth, !logical.isSigned);
   const annotation = logical?.type ?? converted;
   switch (annotation) {
     case 'DECIMAL':
-      return decimal(element.scale ?? 0);
+      return decimal(element.precision, element.scale ?? 0);
     case 'TIMESTAMP_MILLIS':
     case 'TIMESTAMP_MICROS':
       return timestamp(legacyUnit, true);
     case 'TIME_MILLIS':
     case 'TIME_MICROS':
-      return timeOfDay(legacyUnit, true);
+      return timestamp(legacyUnit, true, 'time');
     case 'DATE':
-      return { type: 'date', text: (days: number) => isoText(days * DAY_MILLISECONDS).slice(0, 10) };
+      return { type: 'date', text: dayText };
     case 'UUID':
       return {
-        type: 'string',
+        type: 'uuid',
         text: (bytes: Uint8Array) => hex(bytes).replace(/(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-'),
       };
+    case 'STRING':
+    case 'UTF8':
+    case 'ENUM':
+      return { type: 'string', text: utf8Text };
+    case 'NULL':
+      return { type: 'string', unknown: true, text: String };
     case 'JSON':
       return { type: 'json', text: (bytes: Uint8Array) => compactJson(utf8Text(bytes)) };
     case 'FLOAT16':
-      return { type: 'double', text: (bytes: Uint8Array) => doubleText(Number(parseFloat16(bytes))) };
+      return { type: 'double', bits: 32, text: (bytes: Uint8Array) => doubleText(Number(parseFloat16(bytes))) };
     case 'INTERVAL':
     case 'BSON':
     case 'GEOMETRY':
     case 'GEOGRAPHY':
       throw new Error(`the type ${annotation} is not supported`);
     default:
-      return annotation?.startsWith('UINT') ? unsigned(element) : physical(element);
+      return annotation?.includes('INT_')
+        ? integer(Number(annotation.split('_')[1]), annotation.startsWith('U'))
+        : physical(element);
   }
-}
-
-export function cellOf({ type, text }: Decoder, stored: unknown): string | Typed {
-  return type === 'string' ? text(stored) : new Typed(type, text(stored));
 }
 
 function physical({ type }: SchemaElement): Decoder {
   if (type === 'BOOLEAN') return { type: 'boolean', text: (value) => String(Boolean(value)) };
-  if (type === 'INT32' || type === 'INT64') return { type: 'integer', text: String };
-  if (type === 'INT96') return timestamp('NANOS', false);
+  if (type === 'INT32' || type === 'INT64') return integer(type === 'INT32' ? 32 : 64, false);
   if (type === 'DOUBLE') return { type: 'double', text: doubleText };
-  if (type === 'FLOAT') return { type: 'double', text: floatText };
-  return { type: 'string', text: utf8Text };
+  if (type === 'FLOAT') return { type: 'double', bits: 32, text: floatText };
+  if (type !== 'INT96') return { type: 'binary', text: (bytes: Uint8Array) => asBuffer(bytes).toString('base64') };
+  const nanos = timestamp('NANOS', false);
+  const text = (stored: bigint): string =>
+    nanos.text(((stored >> 64n) - JULIAN_DAY) * 86_400_000_000_000n + BigInt.asUintN(64, stored));
+  return { ...nanos, text };
 }
 
-function unsigned({ type }: SchemaElement): Decoder {
-  const bits = type === 'INT64' ? 64 : 32;
-  return { type: 'integer', text: (value: number | bigint) => String(BigInt.asUintN(bits, BigInt(value))) };
+function integer(bits: number, unsigned: boolean): Decoder {
+  const text = (value: number | bigint): string =>
+    String(unsigned && value < 0 ? BigInt.asUintN(bits, BigInt(value)) : value);
+  return { type: 'integer', bits: bits === 64 ? undefined : bits, unsigned: unsigned || undefined, text };
 }
 
-function decimal(scale: number): Decoder {
+function decimal(precision: number | undefined, scale: number): Decoder {
   const text = (stored: number | bigint | Uint8Array): string => {
-    const whole = typeof stored === 'object' ? BigInt.asIntN(stored.length * 8, BigInt(`0x0${hex(stored)}`)) : stored;
+    const whole = typeof stored === 'object' ? bigEndian(stored) : stored;
     if (scale === 0) return String(whole);
     const digits = String(whole < 0 ? -whole : whole).padStart(scale + 1, '0');
     return `${whole < 0 ? '-' : ''}${digits.slice(0, -scale)}.${digits.slice(-scale)}`;
   };
-  return { type: 'decimal', scale, text };
+  return { type: 'decimal', precision, scale, text };
 }
 
-function timestamp(unit: Unit, instant: boolean): Decoder {
-  const spell = clockText(unit);
-  return { type: 'timestamp', text: (count: bigint | number) => spell(BigInt(count)) + (instant ? 'Z' : '') };
+function bigEndian(bytes: Uint8Array): number | bigint {
+  let value = (bytes[0] as number) > 127 ? -1 : 0;
+  for (let at = 0; at < bytes.length; at++) value = value * 256 + (bytes[at] as number);
+  return Math.abs(value) < 2 ** 52 ? value : BigInt.asIntN(bytes.length * 8, BigInt(`0x${hex(bytes)}`));
 }
 
-function timeOfDay(unit: Unit, instant: boolean): Decoder {
-  const { text } = timestamp(unit, instant);
-  return { type: 'string', text: (count) => text(count).replace('1970-01-02T00', '24').replace('1970-01-01T', '') };
+function timestamp(unit: Unit, zoned: boolean, type: 'timestamp' | 'time' = 'timestamp'): Decoder {
+  const spell = clockText(unit, type === 'timestamp');
+  const text = (count: bigint | number): string => (zoned ? `${spell(count)}Z` : spell(count));
+  return { type, scale: UNIT_DIGITS[unit], zoned: zoned || undefined, text };
 }
 
 function doubleText(value: number): string {
@@ -102,7 +113,7 @@ function floatText(value: number): string {
 }
 
 function hex(bytes: Uint8Array): string {
-  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString('hex');
+  return asBuffer(bytes).toString('hex');
 }
 
 function utf8Text(bytes: Uint8Array): string {

@@ -1,102 +1,176 @@
-import { brotliDecompressSync, gunzipSync } from 'node:zlib';
-import { decompress } from 'fzstd';
-import type { ColumnMetaData, Compressors, RowGroup, SchemaTree } from 'hyparquet';
-import { assembleColumn } from 'hyparquet/src/assemble.js';
-import { parquetHeader, readColumn, readPage } from 'hyparquet/src/column.js';
-import { convert, DEFAULT_PARSERS } from 'hyparquet/src/convert.js';
-import type { Spool } from '../../core/spool.js';
-import { type Cell, Typed } from '../table.js';
-import { cellOf, type Decoder, decoderOf } from './decoders.js';
+import { brotliDecompressSync, crc32, gunzipSync } from 'node:zlib';
+import type { CompressionCodec, Compressors, Encoding, SchemaTree } from 'hyparquet';
+import { parquetHeader } from 'hyparquet/src/column.js';
+import { decompressPage } from 'hyparquet/src/datapage.js';
+import { readRleBitPackedHybrid } from 'hyparquet/src/encoding.js';
+import { getMaxDefinitionLevel, getMaxRepetitionLevel } from 'hyparquet/src/schema.js';
+import { decompressLz4, decompressLz4Raw, decompressSnappy, decompressZstd } from 'hyparquet-compressors';
+import { PipelineError } from '../../core/error.js';
+import type { Vector } from '../batch.js';
+import { viewOf } from '../bytes.js';
+import { decoderOf } from './decoders.js';
+import { dictionaryOf, type Leaf, type Values, valuesIn, valuesOf } from './values.js';
 
-type Reader = Parameters<typeof readColumn>[0];
-type Settings = Parameters<typeof readColumn>[2];
+/** For the pages that are open at one time, which is one for each column in use. */
+const MAX_OPEN_BYTES = 192 * 2 ** 20;
+/** A header has statistics, which may be long. */
+const HEADER_SIZES = [2 ** 10, 2 ** 16, 2 ** 24];
 
 const compressors: Compressors = {
+  SNAPPY: (bytes, length) => decompressSnappy(bytes, length),
   GZIP: (bytes, length) => gunzipSync(bytes, { maxOutputLength: length || 1 }),
   BROTLI: (bytes, length) => brotliDecompressSync(bytes, { maxOutputLength: length || 1 }),
-  ZSTD: (bytes) => decompress(bytes),
+  ZSTD: (bytes) => decompressZstd(bytes),
+  LZ4: decompressLz4,
+  LZ4_RAW: decompressLz4Raw,
 };
 
-/** INT96 is the one type that the library still converts once a column's annotations are gone. */
-const parsers = { ...DEFAULT_PARSERS, timestampFromNanoseconds: (count: bigint): bigint => count };
-
-/** Starts a value that is already JSON. That tells a map's keys from a struct's, and keeps them in order. */
-const SPELLED = '\0';
-
-export function isNested({ children, element }: SchemaTree): boolean {
-  return children.length > 0 || element.repetition_type === 'REPEATED';
+/** Bytes that can be had a range at a time. */
+export interface Slices {
+  slice(start: number, end: number): Uint8Array;
 }
 
-/** One column of one row group. A flat one is decoded a page at a time, as other writers make very large groups. */
-export function* cellsOf(file: Spool, group: RowGroup, root: SchemaTree, field: SchemaTree): Generator<Cell, void> {
-  if (isNested(field)) return yield* nestedCells(file, group, root, field);
-  const decoder = decoderOf(field.element);
-  const { reader, settings } = openChunk(file, group, [root, field]);
-  let dictionary: Cell[] | undefined;
-  while (reader.offset < reader.view.byteLength) {
-    const header = parquetHeader(reader);
-    const { data = [] } = readPage(reader, header, settings, dictionary, 0);
-    if (header.type === 'DICTIONARY_PAGE') {
-      dictionary = Array.from<unknown, Cell>(convert(data, settings), (stored) => cellOf(decoder, stored));
-      continue;
-    }
-    for (const value of data) {
-      // Values out of the dictionary are cells already.
-      yield value === null || typeof value === 'string' || value instanceof Typed ? value : cellOf(decoder, value);
-    }
+/** Where one column of one row group lies among those bytes. */
+export interface ChunkPlace {
+  readonly start: number;
+  readonly end: number;
+  readonly codec: CompressionCodec;
+}
+
+export interface Page {
+  /** Nulls and empty lists included. */
+  readonly count: number;
+  /** Each is empty where the column has no such levels. */
+  readonly definitions: Uint8Array;
+  readonly repetitions: Uint8Array;
+  readonly values: Values;
+}
+
+/** The pages of one leaf column in one row group, each decoded only when it is asked for. */
+export class Pages implements Leaf {
+  readonly element: Leaf['element'];
+  readonly decoder: Leaf['decoder'];
+  readonly maxDefinition: number;
+  /** The size of the dictionary's longest entry. */
+  widest = 0;
+  readonly #maxRepetition: number;
+  readonly #bytes: Slices;
+  readonly #place: ChunkPlace;
+  readonly #open: { bytes: number };
+  #at: number;
+  #held = 0;
+  #dictionary: Vector | undefined;
+
+  /** `open` counts the bytes that all of a row group's columns hold. */
+  constructor(bytes: Slices, place: ChunkPlace, path: SchemaTree[], open: { bytes: number }) {
+    this.element = (path.at(-1) as SchemaTree).element;
+    this.decoder = decoderOf(this.element);
+    this.maxDefinition = getMaxDefinitionLevel(path);
+    this.#maxRepetition = getMaxRepetitionLevel(path);
+    this.#bytes = bytes;
+    this.#place = place;
+    this.#open = open;
+    this.#at = place.start;
   }
-}
 
-function* nestedCells(file: Spool, group: RowGroup, root: SchemaTree, field: SchemaTree): Generator<Cell, void> {
-  const rows = Number(group.num_rows);
-  const leaves: Parameters<typeof assembleColumn>[1] = new Map();
-  const visit = (node: SchemaTree, above: SchemaTree[]): void => {
-    const path = [...above, node];
-    if (node.element.logical_type?.type === 'VARIANT') throw new Error('the type VARIANT is not supported');
-    for (const child of node.children) visit(child, path);
-    if (node.children.length > 0) return;
-    const decoder = decoderOf(node.element);
-    const { reader, settings } = openChunk(file, group, path);
-    const leaf = readColumn(reader, { groupStart: 0, groupRows: rows, selectStart: 0, selectEnd: rows }, settings);
-    const data = leaf.data.map((page) =>
-      Array.from<unknown, string>(page, (stored) => SPELLED + leafJson(decoder, stored)),
+  next(): Page | undefined {
+    while (this.#at < this.#place.end) {
+      const header = this.#header();
+      const { uncompressed_page_size: size, data_page_header: first, data_page_header_v2: second } = header;
+      const stored = this.#bytes.slice(this.#at, this.#at + header.compressed_page_size);
+      this.#at += header.compressed_page_size;
+      if (!(header.compressed_page_size >= 0) || this.#at > this.#place.end)
+        throw new Error('a page runs past its column');
+      if (header.crc !== undefined && (crc32(stored) | 0) !== (header.crc | 0))
+        throw new Error('a page does not match its checksum, so the file is damaged');
+      const count = (first ?? second ?? header.dictionary_page_header)?.num_values ?? 0;
+      this.#hold(size + 6 * count, !first && !second);
+      if (first) return this.#page(this.#unpack(stored, size), count, first.encoding);
+      if (second) return this.#pageV2(stored, size, second);
+      if (!header.dictionary_page_header) continue;
+      const dictionary = dictionaryOf(this.#unpack(stored, size), count, this);
+      this.#dictionary = dictionary;
+      this.widest = dictionary.ends.reduce(
+        (most, end, entry) => Math.max(most, end - (dictionary.starts[entry] as number)),
+        0,
+      );
+    }
+    return undefined;
+  }
+
+  #header(): ReturnType<typeof parquetHeader> {
+    for (const size of HEADER_SIZES) {
+      const end = Math.min(this.#at + size, this.#place.end);
+      const reader = { view: viewOf(this.#bytes.slice(this.#at, end).slice()), offset: 0 };
+      try {
+        const header = parquetHeader(reader);
+        if (reader.offset >= reader.view.byteLength && end < this.#place.end) continue;
+        this.#at += reader.offset;
+        return header;
+      } catch (error) {
+        if (end === this.#place.end) throw error;
+      }
+    }
+    throw new Error("a page's header is damaged");
+  }
+
+  #hold(size: number, forGood: boolean): void {
+    this.#open.bytes += size - this.#held;
+    this.#held = forGood ? 0 : size;
+    if (this.#open.bytes <= MAX_OPEN_BYTES) return;
+    const limit = `${MAX_OPEN_BYTES / 2 ** 20} MiB`;
+    throw new PipelineError(
+      'limit',
+      `its pages unpack to more than the limit of ${limit}. Read fewer "columns", or write smaller row groups`,
     );
-    leaves.set(node.path.join('.'), { ...leaf, data });
-  };
-  visit(field, [root]);
-  for (const value of assembleColumn(field, leaves, parsers, 0, rows)) {
-    yield value === null ? null : new Typed('json', jsonOf(value));
+  }
+
+  #unpack(stored: Uint8Array, size: number): Uint8Array {
+    return size === 0 ? new Uint8Array() : decompressPage(stored, size, this.#place.codec, compressors);
+  }
+
+  #page(bytes: Uint8Array, count: number, encoding: Encoding): Page {
+    const reader = { view: viewOf(bytes), offset: 0 };
+    const repetitions = levels(reader, this.#maxRepetition, count);
+    const definitions = levels(reader, this.maxDefinition, count);
+    return this.#withValues({ count, repetitions, definitions }, bytes.subarray(reader.offset), encoding);
+  }
+
+  /** Its levels stand before the part that is compressed. */
+  #pageV2(
+    stored: Uint8Array,
+    size: number,
+    header: NonNullable<ReturnType<typeof parquetHeader>['data_page_header_v2']>,
+  ): Page {
+    const { num_values: count, repetition_levels_byte_length: first, definition_levels_byte_length: second } = header;
+    const view = viewOf(stored);
+    const repetitions = levels({ view, offset: 0 }, this.#maxRepetition, count, first);
+    const definitions = levels({ view, offset: first }, this.maxDefinition, count, second);
+    const rest = stored.subarray(first + second);
+    const bytes = header.is_compressed === false ? rest : this.#unpack(rest, size - first - second);
+    return this.#withValues({ count, repetitions, definitions }, bytes, header.encoding);
+  }
+
+  #withValues(page: Omit<Page, 'values'>, bytes: Uint8Array, encoding: Encoding): Page {
+    const { definitions } = page;
+    let present = page.count;
+    for (let at = 0; at < definitions.length; at++) if (definitions[at] !== this.maxDefinition) present--;
+    if (!encoding.endsWith('DICTIONARY') || present === 0)
+      return { ...page, values: valuesOf(bytes, present, encoding, this) };
+    if (!this.#dictionary) throw new Error('its dictionary is missing');
+    const entries = new Uint32Array(present);
+    if (bytes[0]) readRleBitPackedHybrid({ view: viewOf(bytes), offset: 1 }, bytes[0], entries, bytes.length - 1);
+    return { ...page, values: valuesIn(this.#dictionary, entries) };
   }
 }
 
-function leafJson(decoder: Decoder, stored: unknown): string {
-  const text = decoder.text(stored);
-  const quoted = ['string', 'date', 'timestamp'].includes(decoder.type) || /^(NaN|-?Infinity)$/.test(text);
-  return quoted ? JSON.stringify(text) : text;
-}
-
-function jsonOf(value: unknown): string {
-  if (typeof value === 'string') return value.slice(SPELLED.length);
-  if (value === null || value === undefined) return 'null';
-  if (Array.isArray(value)) return `[${value.map(jsonOf).join(',')}]`;
-  const members = Object.entries(value).map(([key, member]) => {
-    const name = key.startsWith(SPELLED) ? jsonOf(key) : key;
-    return `${key.startsWith(`${SPELLED}"`) ? name : JSON.stringify(name)}:${jsonOf(member)}`;
-  });
-  return `{${members.join(',')}}`;
-}
-
-function openChunk(file: Spool, group: RowGroup, schemaPath: SchemaTree[]): { reader: Reader; settings: Settings } {
-  const { path, element } = schemaPath.at(-1) as SchemaTree;
-  const isLeaf = (chunk: ColumnMetaData | undefined): boolean =>
-    path.every((name, depth) => chunk?.path_in_schema[depth] === name);
-  const chunk = group.columns.find(({ meta_data }) => isLeaf(meta_data))?.meta_data;
-  if (!chunk) throw new Error('its data is missing');
-  const start = Number(chunk.dictionary_page_offset || chunk.data_page_offset);
-  const bytes = file.slice(start, start + Number(chunk.total_compressed_size));
-  const bare = { ...element, converted_type: undefined, logical_type: undefined };
-  return {
-    reader: { view: new DataView(bytes.buffer), offset: 0 },
-    settings: { ...chunk, pathInSchema: path, element: bare, schemaPath, parsers, compressors, utf8: false },
-  };
+function levels(
+  reader: { view: DataView; offset: number },
+  highest: number,
+  count: number,
+  length?: number,
+): Uint8Array {
+  const found = new Uint8Array(highest > 0 ? count : 0);
+  if (highest > 0) readRleBitPackedHybrid(reader, 32 - Math.clz32(highest), found, length);
+  return found;
 }

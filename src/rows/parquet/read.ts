@@ -1,46 +1,71 @@
-import { setImmediate } from 'node:timers/promises';
-import { type FileMetaData, parquetMetadata, parquetSchema, type SchemaTree } from 'hyparquet';
+import { buffer } from 'node:stream/consumers';
+import {
+  type ColumnMetaData,
+  type FileMetaData,
+  parquetMetadata,
+  parquetSchema,
+  type RowGroup,
+  type SchemaTree,
+} from 'hyparquet';
+import { pool } from '../../core/pool.js';
 import { Spool } from '../../core/spool.js';
-import { type Batch, badData, type Cell, type Column, type Row, type Source, type Table, textOf } from '../table.js';
+import { nextTurn } from '../../core/turn.js';
+import type { Batch } from '../batch.js';
+import type { Column } from '../column.js';
+import { badData, type Chunk, checkWidth, type Ranges, type Source, type Table } from '../table.js';
+import { SMALL_FILE } from '../text.js';
 import { decoderOf } from './decoders.js';
-import { cellsOf, isNested } from './pages.js';
+import { decodeGroup, type GroupDetail, isNested, leavesOf } from './group.js';
 
-const MAGIC = 'PAR1';
+export const MAGIC = 'PAR1';
 /** The footer's length, then the magic. */
 const TRAILER_BYTES = 8;
-const BATCH_CELLS = 2 ** 14;
-const BATCH_CHARACTERS = 2 ** 20;
+/** Most footers fit in this, and then cost one request. */
+const TAIL_BYTES = 2 ** 16;
+const MAX_FOOTER_BYTES = 24 * 2 ** 20;
+/** A larger group is set aside on disk, and decoded from there. */
+const MAX_GROUP_IN_MEMORY = 12 * 2 ** 20;
+/** Columns that lie closer than this are fetched in one request. */
+const SMALL_GAP = 2 ** 15;
+const RANGES_AT_ONCE = 8;
 
-/** The columns are at the end of the file, and nothing may stay open, so the source is read again for the rows. */
+interface Span {
+  readonly start: number;
+  end: number;
+  /** Where it starts among the bytes that are kept. */
+  readonly offset: number;
+}
+
 export async function read(source: Source): Promise<Table> {
-  const file = new Spool();
-  try {
-    await fill(file, source);
-    const footer = footerOf(file);
-    const metadata = metadataOf(footer);
-    return { columns: parquetSchema(metadata).children.map(columnOf), batches: batchesOf(source, footer, metadata) };
-  } finally {
-    file.close();
+  const file = await source.ranges();
+  const metadata = await metadataOf(file, source);
+  const root = parquetSchema(metadata);
+  checkWidth(root.children.length);
+  return {
+    format: 'parquet',
+    columns: root.children.map((field) => columnOf(field)),
+    chunks: ({ wanted }) => chunksOf(file, metadata, root, wanted, source),
+  };
+}
+
+async function metadataOf(file: Ranges, { reserve }: Source): Promise<FileMetaData> {
+  const last = (length: number): Promise<Buffer> => buffer(file.read(Math.max(0, file.size - length), file.size));
+  const tail = await last(TAIL_BYTES);
+  if (tail.length < TRAILER_BYTES || tail.subarray(-4).toString() !== MAGIC) {
+    const start = await buffer(file.read(0, Math.min(file.size, MAGIC.length)));
+    const cause =
+      String(start) === MAGIC ? 'The Parquet file is cut short: its footer is missing.' : 'This is not a Parquet file.';
+    throw badData(undefined, cause);
   }
-}
-
-async function fill(file: Spool, source: Source): Promise<void> {
-  for await (const bytes of source.open()) {
-    source.signal.throwIfAborted();
-    file.append(bytes);
-  }
-}
-
-function footerOf(file: Spool): Buffer {
-  const bytes = (start: number, end: number): Buffer => Buffer.from(file.slice(Math.max(0, start), end).buffer);
-  if (bytes(0, MAGIC.length).toString() !== MAGIC) throw badData(undefined, 'This is not a Parquet file.');
-  const trailer = bytes(file.size - TRAILER_BYTES, file.size);
-  if (trailer.subarray(4).toString() !== MAGIC)
-    throw badData(undefined, 'The Parquet file is cut short: its footer is missing.');
-  return bytes(file.size - TRAILER_BYTES - trailer.readUInt32LE(), file.size);
-}
-
-function metadataOf(footer: Buffer): FileMetaData {
+  const length = tail.readUInt32LE(tail.length - TRAILER_BYTES) + TRAILER_BYTES;
+  if (length > MAX_FOOTER_BYTES && length < file.size)
+    throw badData(
+      undefined,
+      `The Parquet file's footer is larger than the limit of ${MAX_FOOTER_BYTES / 2 ** 20} MiB.`,
+      'limit',
+    );
+  if (length > SMALL_FILE) await reserve();
+  const footer = length <= tail.length || length >= file.size ? tail : await last(length);
   try {
     const metadata = parquetMetadata(new Uint8Array(footer).buffer, { geoparquet: false });
     parquetSchema(metadata);
@@ -52,61 +77,87 @@ function metadataOf(footer: Buffer): FileMetaData {
 
 function columnOf(field: SchemaTree): Column {
   const { name } = field.element;
-  if (isNested(field)) return { name, type: 'json' };
   try {
-    const { type, scale } = decoderOf(field.element);
-    return { name, type, scale };
+    const leaves = leavesOf(field, []);
+    if (leaves.flat().some(({ element }) => element.logical_type?.type === 'VARIANT'))
+      throw new Error('the type VARIANT is not supported');
+    const [decoder] = leaves.map((path) => decoderOf((path.at(-1) as SchemaTree).element));
+    if (isNested(field) || !decoder) return { name, type: 'json' };
+    const { text: _, ...type } = decoder;
+    return { name, ...type };
   } catch (error) {
-    throw unreadable(field, error);
+    return { name, type: 'string', problem: (error as Error).message };
   }
 }
 
-async function* batchesOf(source: Source, footer: Buffer, metadata: FileMetaData): AsyncGenerator<Batch> {
-  const file = new Spool();
-  try {
-    await fill(file, source);
-    if (!footerOf(file).equals(footer)) throw badData(undefined, 'The file changed while it was being read.');
-    const root = parquetSchema(metadata);
-    let done = 0;
-    for (const group of metadata.row_groups) {
-      const cursors = root.children.map((field) => ({ field, cells: cellsOf(file, group, root, field) }));
-      for (const end = done + Number(group.num_rows); done < end; ) {
-        // Decoding never waits, so this is when a timeout or an upload gets its turn.
-        await setImmediate();
-        source.signal.throwIfAborted();
-        const rows = take(cursors, Math.min(end - done, Math.ceil(BATCH_CELLS / (cursors.length || 1))));
-        const first = done + 1;
-        done += rows.length;
-        yield { rows, bad: [], lineOf: (index) => first + index };
+async function* chunksOf(
+  file: Ranges,
+  { row_groups: groups, schema }: FileMetaData,
+  root: SchemaTree,
+  wanted: readonly boolean[],
+  { reserve, signal }: Source,
+): AsyncGenerator<Chunk<GroupDetail> | Batch> {
+  const leafIsWanted = root.children.flatMap((field, index) => leavesOf(field, []).map(() => wanted[index]));
+  let line = 1;
+  for (const group of groups) {
+    const rows = Number(group.num_rows);
+    if (rows === 0) continue;
+    const { spans, places } = layOut(group, leafIsWanted, file.size);
+    const detail = { schema, rows, places };
+    const stored = spans.reduce((sum, { start, end }) => sum + end - start, 0);
+    const size = places.reduce((sum, place) => sum + place.size + 8 * place.values, 0);
+    if (size > SMALL_FILE) await reserve();
+    signal.throwIfAborted();
+    if (stored <= MAX_GROUP_IN_MEMORY) yield { bytes: await fetchSpans(file, spans, stored), line, size, detail };
+    else {
+      const spool = new Spool();
+      try {
+        for (const { start, end } of spans) for await (const bytes of file.read(start, end)) spool.append(bytes);
+        for (const batch of decodeGroup(spool, detail, line, wanted)) {
+          yield batch;
+          await nextTurn();
+          signal.throwIfAborted();
+        }
+      } finally {
+        spool.close();
       }
     }
-  } finally {
-    file.close();
+    line += rows;
   }
 }
 
-interface Cursor {
-  readonly field: SchemaTree;
-  readonly cells: Iterator<Cell, void>;
+/** The ranges of the file that hold the wanted columns, and where each column lies once those are put end to end. */
+function layOut(
+  { columns }: RowGroup,
+  wanted: readonly unknown[],
+  fileSize: number,
+): { spans: Span[]; places: GroupDetail['places'] } {
+  const spans: Span[] = [];
+  const places = wanted.flatMap((isWanted, index) => {
+    if (!isWanted) return [];
+    const chunk = columns[index]?.meta_data as ColumnMetaData | undefined;
+    const start = Number(chunk?.dictionary_page_offset || chunk?.data_page_offset);
+    const end = start + Number(chunk?.total_compressed_size);
+    if (!chunk || !(start >= 0 && start <= end && end <= fileSize))
+      throw badData(undefined, "The Parquet file's footer is damaged: a column's data is missing.");
+    const last = spans.at(-1);
+    if (last && start >= last.end && start - last.end < SMALL_GAP) last.end = end;
+    else spans.push({ start, end, offset: last ? last.offset + last.end - last.start : 0 });
+    const shift = (spans.at(-1) as Span).offset - (spans.at(-1) as Span).start;
+    const [values, size] = [Number(chunk.num_values), Number(chunk.total_uncompressed_size)];
+    return { start: start + shift, end: end + shift, codec: chunk.codec, values, size };
+  });
+  return { spans, places };
 }
 
-function take(cursors: readonly Cursor[], most: number): Row[] {
-  const rows: Row[] = [];
-  let characters = 0;
-  const next = ({ field, cells }: Cursor): Cell => {
-    try {
-      const step = cells.next();
-      if (step.done) throw new Error('it has fewer values than the file has rows');
-      characters += textOf(step.value).length;
-      return step.value;
-    } catch (error) {
-      throw unreadable(field, error);
+async function fetchSpans(file: Ranges, spans: readonly Span[], size: number): Promise<Uint8Array> {
+  const bytes = new Uint8Array(size);
+  await pool([spans], RANGES_AT_ONCE, async ({ start, end, offset }) => {
+    let at = offset;
+    for await (const piece of file.read(start, end)) {
+      bytes.set(piece, at);
+      at += piece.length;
     }
-  };
-  while (rows.length < most && characters < BATCH_CHARACTERS) rows.push(cursors.map(next));
-  return rows;
-}
-
-function unreadable(field: SchemaTree, error: unknown): Error {
-  return badData(undefined, `Cannot read the Parquet column "${field.element.name}": ${(error as Error).message}.`);
+  });
+  return bytes;
 }

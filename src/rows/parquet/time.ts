@@ -1,25 +1,46 @@
-export const DAY_MILLISECONDS = 86_400_000;
+export const DAY_SECONDS = 86_400;
 
 /** How many digits of a second each of Parquet's units counts. */
 export const UNIT_DIGITS = { MILLIS: 3, MICROS: 6, NANOS: 9 } as const;
 export type Unit = keyof typeof UNIT_DIGITS;
 
-const EARLIEST = Date.parse('0000-01-01T00:00:00Z');
-const LATEST = Date.parse('9999-12-31T23:59:59Z');
+const FIRST_DAY = Date.parse('0000-01-01T00:00:00Z') / 1000 / DAY_SECONDS;
+const LAST_DAY = Date.parse('9999-12-31T00:00:00Z') / 1000 / DAY_SECONDS;
+const TWO_DIGITS = Array.from({ length: 60 }, (_, number) => String(number).padStart(2, '0'));
+const MAX_KNOWN_DAYS = 50_000;
 
-/** To the second, and with no zone. */
-export function isoText(milliseconds: number): string {
-  if (milliseconds < EARLIEST || milliseconds > LATEST) throw new Error('a date is outside the years 0 to 9999');
-  return new Date(milliseconds).toISOString().slice(0, 19);
+const knownDays = new Map<number, string>();
+
+/** Spells a count of days since 1970. */
+export function dayText(days: number): string {
+  const known = knownDays.get(days);
+  if (known) return known;
+  if (days < FIRST_DAY || days > LAST_DAY) throw new Error('a date is outside the years 0 to 9999');
+  const text = new Date(days * DAY_SECONDS * 1000).toISOString().slice(0, 10);
+  if (knownDays.size < MAX_KNOWN_DAYS) knownDays.set(days, text);
+  return text;
 }
 
-/** Spells a count of units since 1970, with no zone and no zeros at the end of the fraction. */
-export function clockText(unit: Unit): (count: bigint) => string {
+/** Spells a count of units since midnight or, `withDay`, since 1970. It has no zone, and no zeros end its fraction. */
+export function clockText(unit: Unit, withDay: boolean): (count: number | bigint) => string {
   const digits = UNIT_DIGITS[unit];
-  const second = 10n ** BigInt(digits);
+  const second = 10 ** digits;
+  const bigSecond = BigInt(second);
   return (count) => {
-    const fraction = ((count % second) + second) % second;
-    const whole = isoText(Number((count - fraction) / second) * 1000);
-    return fraction === 0n ? whole : `${whole}.${String(fraction).padStart(digits, '0').replace(/0+$/, '')}`;
+    const remainder = typeof count === 'number' ? count % second : Number(count % bigSecond);
+    const truncated = typeof count === 'number' ? (count - remainder) / second : Number(count / bigSecond);
+    const [seconds, fraction] = remainder < 0 ? [truncated - 1, remainder + second] : [truncated, remainder];
+    const days = withDay ? Math.floor(seconds / DAY_SECONDS) : 0;
+    const rest = seconds - days * DAY_SECONDS;
+    if (rest < 0 || rest > DAY_SECONDS) throw new Error('a time is outside the day');
+    const time = `${TWO_DIGITS[Math.floor(rest / 3600)]}:${TWO_DIGITS[Math.floor(rest / 60) % 60]}:${TWO_DIGITS[rest % 60]}`;
+    const whole = withDay ? `${dayText(days)}T${time}` : time;
+    return fraction === 0 ? whole : `${whole}.${String(fraction).padStart(digits, '0').replace(/0+$/, '')}`;
   };
+}
+
+/** The days from 1970 to a date of the Gregorian calendar. */
+export function daysOf(year: number, month: number, day: number): number {
+  // Date.UTC takes a year below 100 for one of the 1900s, and the calendar repeats after 400 years.
+  return Date.UTC(year + 400, month - 1, day) / 1000 / DAY_SECONDS - 146_097;
 }

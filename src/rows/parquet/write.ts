@@ -1,117 +1,93 @@
-import { ByteWriter, ParquetWriter } from 'hyparquet-writer';
-import { badData, type Cell, type Column, type Row, textOf } from '../table.js';
-import { type Encoder, encoderOf, type SchemaElement, type Stored } from './encoders.js';
+import { ByteWriter } from 'hyparquet-writer';
+import { type Batch, isBatch, type Vector } from '../batch.js';
+import type { Column } from '../column.js';
+import { badData, type Encoded, type Piece, type Writer } from '../table.js';
+import { type ChunkFacts, writeColumn } from './encode.js';
+import { Footer } from './footer.js';
+import { MAGIC } from './read.js';
+import { columnFor } from './storage.js';
 
-/** A row group ends at whichever comes first, which is what bounds memory. */
-const GROUP_CELLS = 2 ** 18;
-const GROUP_CHARACTERS = 2 ** 22;
-/** A column with more different values than this in one group is not worth searching for repeats. */
-const MOST_KNOWN = 10_000;
-const NULL = -1;
+/** By the memory that its batches hold. Less than the smallest waits for more rows, from other chunks or files. */
+const SMALLEST_GROUP = 2 * 2 ** 20;
+const LARGEST_GROUP = 16 * 2 ** 20;
+const VECTOR_OVERHEAD = 256;
 
-export async function* write(
-  columns: readonly Column[],
-  batches: AsyncIterable<readonly Row[]>,
-): AsyncGenerator<Uint8Array> {
-  const buffers = columns.map((column) => new ColumnBuffer(column));
-  const root = { name: 'root', num_children: columns.length };
-  const output = new ByteWriter();
-  const file = new ParquetWriter({ writer: output, schema: [root, ...buffers.map((buffer) => buffer.physical())] });
-  let written = 0;
-  let rows = 0;
-  let characters = 0;
+type Group = Encoded<readonly ChunkFacts[]>;
 
-  const drain = (): Uint8Array => {
-    const bytes = output.getBytes().slice();
-    output.index = 0;
-    return bytes;
-  };
-  const endGroup = (): void => {
-    if (columns.length === 0) throw badData(undefined, 'Parquet cannot hold rows that have no columns.');
-    file.write({ columnData: buffers.map((buffer) => buffer.take(written)), rowGroupSize: rows });
-    written += rows;
-    rows = 0;
-    characters = 0;
-  };
+export const parquetWriter: Writer = {
+  chunkSize: 4 * 2 ** 20,
+  columnFor,
 
-  for await (const batch of batches) {
-    for (const row of batch) {
-      let index = 0;
-      for (const buffer of buffers) characters += buffer.add(row[index++]);
-      if (++rows * columns.length < GROUP_CELLS && characters < GROUP_CHARACTERS) continue;
-      endGroup();
-      yield drain();
-    }
-  }
-  if (rows > 0) endGroup();
-  // The library would convert annotated values through floats, so it learns their meaning only for the footer.
-  file.schema = [root, ...buffers.map((buffer) => buffer.annotated())];
-  file.finish();
-  yield drain();
-}
+  encoder(columns) {
+    const groups = new Grouper(columns);
+    return {
+      add: (batch) => groups.add(batch),
+      end: (): Piece[] => (groups.size < SMALLEST_GROUP ? groups.batches : groups.flush()),
+    };
+  },
 
-/** One column of the row group being gathered. A value that repeats is held, and encoded, once. */
-class ColumnBuffer {
-  readonly #column: Column;
-  readonly #encoder: Encoder;
-  #texts: string[] = [];
-  readonly #known = new Map<string, number>();
-  /** For each row, its place in `#texts`. */
-  #places: number[] = [];
-  #settled = false;
-
-  constructor(column: Column) {
-    this.#column = column;
-    this.#encoder = encoderOf(column);
-  }
-
-  physical(): SchemaElement {
-    return { name: this.#column.name, repetition_type: 'OPTIONAL', ...this.#encoder.physical };
-  }
-
-  annotated(): SchemaElement {
-    return { ...this.physical(), ...this.#encoder.meaning() };
-  }
-
-  /** Returns how many characters that added. */
-  add(cell: Cell): number {
-    const { type } = this.#column;
-    const isNull = cell === null || (cell === undefined && type !== 'string');
-    const text = type === 'json' && typeof cell === 'string' ? JSON.stringify(cell) : textOf(cell);
-    this.#places.push(isNull ? NULL : this.#placeOf(text));
-    return text.length;
-  }
-
-  take(rowsBefore: number): { name: string; data: (Stored | null)[]; statistics: boolean; offsetIndex: false } {
-    const { name, type } = this.#column;
-    const [texts, places] = [this.#texts, this.#places];
-    [this.#texts, this.#places] = [[], []];
-    this.#known.clear();
-    if (!this.#settled) {
-      this.#settled = texts.length > 0;
-      this.#encoder.settle?.(texts);
-    }
-    const values = texts.map((text, place) => {
-      try {
-        return this.#encoder.encode(text);
-      } catch (error) {
-        const where = `row ${rowsBefore + places.indexOf(place) + 1} of the Parquet column "${name}"`;
-        throw badData(undefined, `Cannot write ${where}: ${(error as Error).message}.`);
+  async *write(columns, pieces) {
+    const [groups, footer] = [new Grouper(columns), new Footer(columns)];
+    let offset = MAGIC.length;
+    function* placed(ready: readonly Group[]): Generator<Uint8Array> {
+      for (const { bytes, count, detail = [] } of ready) {
+        footer.addGroup(offset, count, detail);
+        offset += bytes.length;
+        yield bytes;
       }
-    });
-    const data = places.map((place) => (place === NULL ? null : (values[place] as Stored)));
-    // Bounds on text would stay in memory until the footer, and the library would order a decimal's bytes unsigned.
-    const statistics = type !== 'string' && type !== 'json' && type !== 'decimal';
-    return { name, data, statistics, offsetIndex: false };
+    }
+    try {
+      yield Buffer.from(MAGIC);
+      for await (const piece of pieces)
+        yield* placed(isBatch(piece) ? groups.add(piece) : [...groups.flush(), piece as Group]);
+      yield* placed(groups.flush());
+      yield* footer.bytes();
+    } finally {
+      footer.close();
+    }
+  },
+};
+
+/** Gathers batches, and encodes them as row groups. */
+class Grouper {
+  batches: Batch[] = [];
+  size = 0;
+  readonly #columns: readonly Column[];
+  readonly #buffers = new Set<Uint8Array>();
+
+  constructor(columns: readonly Column[]) {
+    this.#columns = columns;
   }
 
-  #placeOf(text: string): number {
-    const known = this.#known.size < MOST_KNOWN ? this.#known : undefined;
-    let place = known?.get(text);
-    if (place === undefined) {
-      place = this.#texts.push(text) - 1;
-      known?.set(text, place);
+  add(batch: Batch): Group[] {
+    if (this.#columns.length === 0) throw badData(undefined, 'Parquet cannot hold rows that have no columns.');
+    this.batches.push({ ...batch, original: undefined });
+    const vectors = batch.vectors as readonly Vector[];
+    this.size += vectors.length * (VECTOR_OVERHEAD + 9 * batch.count);
+    for (const { bytes } of vectors) {
+      // Many vectors may be ranges of one chunk.
+      if (!this.#buffers.has(bytes)) this.size += bytes.length;
+      this.#buffers.add(bytes);
     }
-    return place;
+    return this.size < LARGEST_GROUP ? [] : this.flush();
+  }
+
+  flush(): Group[] {
+    const { batches } = this;
+    if (batches.length === 0) return [];
+    const out = new ByteWriter(this.size >> 3);
+    const count = batches.reduce((sum, batch) => sum + batch.count, 0);
+    const detail = this.#columns.map((column, index) =>
+      writeColumn(
+        column,
+        batches.map(({ vectors }) => vectors[index] as Vector),
+        count,
+        out,
+      ),
+    );
+    this.batches = [];
+    this.size = 0;
+    this.#buffers.clear();
+    return [{ bytes: out.getBytes(), count, detail }];
   }
 }

@@ -3,23 +3,37 @@ import { PipelineError } from '../../core/error.js';
 import { parseList } from '../../core/list-text.js';
 import { extendScope, type Scope } from '../../core/scope.js';
 import { describeType, isMap, type Value } from '../../core/value.js';
+import { choice, flag, keys, listOrText, name, text, timestamp, valueMap } from '../../core/value-types.js';
 import type { Database, Query } from '../../databases/database.js';
-import type { CsvSettings } from '../../rows/csv/settings.js';
+import { CODEC_NAMES } from '../../rows/codecs.js';
 import { FORMAT_NAMES } from '../../rows/formats.js';
+import { type FormatOptions, OPTION_KEYS, OPTION_SCHEMAS } from '../../rows/options.js';
 import { folderOf } from '../../stores/paths.js';
 import type { Store } from '../../stores/store.js';
 import type { TableLocation } from '../../transfer/select/location.js';
 import { type FileLocation, segmentProblem } from '../../transfer/select/location.js';
 import { Wildcard } from '../../transfer/select/wildcard.js';
-import { csvSettings, resolveCsv } from './rows.js';
-import { compile, setting } from './setting.js';
+import { compile, type Setting, setting } from './setting.js';
 import { bindings, sqlText } from './sql.js';
-import { choice, flag, keys, listOrText, name, text, timestamp, valueMap } from './types.js';
 
 export const DEFAULT_CONNECTION = 'storage';
 export const LITERAL_LOCATION_KEYS = ['connection', 'dataset', 'query'];
 
 const path = setting(text);
+
+type OptionSettings = Readonly<Record<string, Setting<unknown> | undefined>>;
+
+const formatOptions = Object.fromEntries(
+  Object.entries(OPTION_SCHEMAS).map(([key, { keys: types, description }]) => {
+    const shape = Object.entries(types).map(([option, type]) => [
+      option,
+      setting<unknown>(type)
+        .optional()
+        .describe(type.description ?? ''),
+    ]);
+    return [key, keys(Object.fromEntries(shape)).optional().describe(description)];
+  }),
+) as unknown as Record<keyof FormatOptions, z.ZodOptional<z.ZodType<OptionSettings>>>;
 
 const fields = {
   path: path
@@ -38,10 +52,10 @@ const fields = {
   format: setting(choice(['binary', ...FORMAT_NAMES]))
     .optional()
     .describe('`binary`, `csv`, `json`, `jsonl` or `parquet`. Default: by the extension.'),
-  compression: setting(choice(['none', 'gzip']))
+  compression: setting(choice(['none', ...CODEC_NAMES]))
     .optional()
     .describe('`none` or `gzip`. Default: by the extension or `Content-Encoding`.'),
-  csv: csvSettings.optional().describe('[How a CSV file is spelled](rows.md#csv-settings). Default: RFC 4180.'),
+  ...formatOptions,
   table: setting(name).optional().describe('On a database connection, in place of `path`: a table, or `schema.table`.'),
   query: sqlText.optional().describe('On a database connection, in place of `path`: a read-only query.'),
 };
@@ -100,11 +114,15 @@ class LocationReader {
     return this.#own.connection ?? this.#dataset?.connection ?? DEFAULT_CONNECTION;
   }
 
-  get csv(): CsvSettings | undefined {
-    const [own, shared] = [this.#own.csv, this.#dataset?.csv];
-    return (
-      (own ?? shared) && { ...resolveCsv(shared ?? {}, this.#datasetScope), ...resolveCsv(own ?? {}, this.#scope) }
-    );
+  get options(): FormatOptions {
+    const resolved = (settings: OptionSettings = {}, scope: Scope): object =>
+      Object.fromEntries(Object.entries(settings).map(([option, value]) => [option, value?.(scope)]));
+    const options: Record<string, object> = {};
+    for (const key of OPTION_KEYS) {
+      const [own, shared] = [this.#own[key], this.#dataset?.[key]];
+      if (own ?? shared) options[key] = { ...resolved(shared, this.#datasetScope), ...resolved(own, this.#scope) };
+    }
+    return options;
   }
 
   /** A dataset's query binds the dataset's own parameters, unless the location gives others. */
@@ -128,7 +146,7 @@ class LocationReader {
     return this.#own[key] !== undefined;
   }
 
-  get<Key extends Exclude<keyof Fields, 'connection' | 'csv' | 'query'>>(
+  get<Key extends Exclude<keyof Fields, 'connection' | keyof FormatOptions | 'query'>>(
     key: Key,
   ): ReturnType<NonNullable<Fields[Key]>> | undefined {
     const value = this.#own[key] ? this.#own[key](this.#scope) : this.#dataset?.[key]?.(this.#datasetScope);
@@ -166,7 +184,7 @@ export function resolveFiles(own: Location, context: Context): FileLocation {
     modifiedBefore: reader.get('modifiedBefore'),
     format: reader.get('format'),
     compression: reader.get('compression'),
-    csv: reader.csv,
+    options: reader.options,
   };
 }
 

@@ -1,5 +1,5 @@
 import type * as z from 'zod';
-import { mismatch } from './types.js';
+import { mismatch } from '../../core/value-types.js';
 
 export type Path = readonly (string | number)[];
 

@@ -1,64 +1,14 @@
-import { normalizeEncoding } from '@exodus/bytes/encoding-lite.js';
 import * as z from 'zod';
 import { PipelineError, toPipelineError } from '../../core/error.js';
 import { toJson } from '../../core/json.js';
 import type { Scope } from '../../core/scope.js';
-import { isMap, type Value } from '../../core/value.js';
-import { converter } from '../../rows/convert.js';
-import type { CsvSettings } from '../../rows/csv/settings.js';
+import { entriesOf, isMap, type Value } from '../../core/value.js';
+import { choice, flag, keys, name, text, valueMap, wholeNumber } from '../../core/value-types.js';
+import { type Cell, Typed } from '../../rows/batch.js';
+import { STATED_TYPES, type StatedType } from '../../rows/column.js';
+import { converter } from '../../rows/convert/index.js';
 import type { Addition, ColumnRule, RowRules } from '../../rows/rules.js';
-import { type Cell, STATED_TYPES, type StatedType, Typed } from '../../rows/table.js';
 import { holdsExpression, type Setting, setting } from './setting.js';
-import { choice, flag, keys, name, text, valueMap, valueType, wholeNumber } from './types.js';
-
-const LINE_ENDINGS: Record<string, CsvSettings['lineEnding']> = { lf: '\n', crlf: '\r\n', cr: '\r' };
-
-const character = valueType('one character, or "" for none', { type: 'string', maxLength: 1 }, (value) =>
-  typeof value === 'string' && value.length <= 1 ? value : undefined,
-);
-
-const delimiter = valueType('text such as ";" or "\\t"', { type: 'string', minLength: 1 }, (value) =>
-  // Outside double quotes, YAML leaves the backslash in.
-  typeof value === 'string' && /^[^\r\n]+$/.test(value) ? value.replace(/^\\t$/, '\t') : undefined,
-);
-
-const encoding = valueType('an encoding such as utf-8, utf-16le or windows-1252', { type: 'string' }, (value) => {
-  const known = typeof value === 'string' ? normalizeEncoding(value) : null;
-  return known === null || known === 'replacement' ? undefined : known;
-});
-
-const lineEnding = valueType(
-  'lf, crlf or cr',
-  { type: 'string' },
-  (value) =>
-    Object.entries(LINE_ENDINGS).find(
-      ([word, ending]) => value === ending || (typeof value === 'string' && value.toLowerCase() === word),
-    )?.[1],
-);
-
-const csvKeys = {
-  delimiter: setting(delimiter)
-    .optional()
-    .describe('By default it is found in a source, and is `,` in a sink (a tab in `.tsv`).'),
-  quote: setting(character).optional().describe('Default `"`. Empty for none.'),
-  escape: setting(character)
-    .optional()
-    .describe('What stands before a quote within quotes. Default: the quote itself.'),
-  header: setting(flag).optional().describe('Default true. Without one the columns are `Prop_0`, `Prop_1` and so on.'),
-  skipLines: setting(wholeNumber(0)).optional().describe('Lines above the header, empty ones included.'),
-  encoding: setting(encoding).optional().describe('Default `utf-8`. A byte order mark outranks it.'),
-  nullValue: setting(text).optional().describe('The text that stands for null, outside quotes.'),
-  lineEnding: setting(lineEnding)
-    .optional()
-    .describe('For a sink: `lf` (the default), `crlf` or `cr`. A source may have any.'),
-  quoteAll: setting(flag).optional().describe('For a sink: quotes every cell that is not null.'),
-};
-
-export const csvSettings = keys(csvKeys);
-
-export function resolveCsv(settings: z.output<typeof csvSettings>, scope: Scope): CsvSettings {
-  return Object.fromEntries(Object.entries(settings).map(([key, value]) => [key, value(scope)]));
-}
 
 const type = setting(choice(STATED_TYPES))
   .optional()
@@ -88,7 +38,7 @@ interface Typing {
 
 function formatProblem(stated: StatedType | undefined, spelling: string | undefined): string | undefined {
   if (spelling === undefined) return undefined;
-  if (stated === undefined) return 'A format needs a "type": date, timestamp, decimal or integer.';
+  if (stated === undefined) return 'A format needs a "type": date, timestamp, decimal, double or integer.';
   try {
     converter(stated, spelling);
     return undefined;
@@ -119,10 +69,20 @@ function checkTokens({ written }: Setting<unknown>, context: z.RefinementCtx): v
   }
 }
 
+/** A record's entries as they were written. An object would put names such as `2024` first. */
+function inOrder<T>(record: z.ZodType<Record<string, T>>): z.ZodType<[string, T][]> {
+  // Parsing is synchronous, so the names are those of the record that is being parsed.
+  let names: string[] = [];
+  const note = (input: unknown): unknown => {
+    names = isMap(input) ? entriesOf(input).map(([name]) => name) : [];
+    return input;
+  };
+  return z.preprocess(note, record).transform((values) => names.map((name): [string, T] => [name, values[name] as T]));
+}
+
 export const rowKeys = {
-  columns: z
-    .record(z.string(), mapping.superRefine(checkFormat))
-    .refine((columns) => Object.keys(columns).length > 0, 'must name at least one column.')
+  columns: inOrder(z.record(z.string(), mapping.superRefine(checkFormat)))
+    .refine((columns) => columns.length > 0, 'must name at least one column.')
     .optional()
     .describe('A map of sink column to source column, or to `{from, type, format}`. Only these are written.'),
   addColumns: setting(valueMap)
@@ -138,6 +98,11 @@ export const rowKeys = {
   })
     .optional()
     .describe('`columns` and `minRows`, checked for each source. A file that breaks them is not written.'),
+  allowRounding: setting(flag)
+    .optional()
+    .describe(
+      'Rounds numbers and cuts times that their column cannot hold exactly. By default such a value fails its row.',
+    ),
 };
 
 export function resolveRules(
@@ -145,15 +110,13 @@ export function resolveRules(
   scope: Scope,
 ): RowRules {
   return {
-    columns:
-      columns &&
-      Object.entries(columns).map(([column, rule]) => ({
-        ...resolveTyping(column, rule, scope),
-        from: rule.from?.(scope) ?? column,
-      })),
+    columns: columns?.map(([column, rule]) => ({
+      ...resolveTyping(column, rule, scope),
+      from: rule.from?.(scope) ?? column,
+    })),
     added:
       addColumns &&
-      Object.entries(addColumns(scope)).map(([column, value]) => ({
+      entriesOf(addColumns(scope)).map(([column, value]) => ({
         name: column,
         ...additionOf(addColumns, column, value),
       })),

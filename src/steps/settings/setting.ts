@@ -1,10 +1,10 @@
 import * as z from 'zod';
 import { PipelineError } from '../../core/error.js';
 import type { Scope } from '../../core/scope.js';
-import { isList, isMap, type Value } from '../../core/value.js';
+import { entriesOf, isList, isMap, mapOf, type Value } from '../../core/value.js';
+import { readerOf, valueType } from '../../core/value-types.js';
 import { evaluate, parseTemplate, type Template } from '../../expression/index.js';
 import { check } from './problems.js';
-import { readerOf, valueType } from './types.js';
 
 const EXPRESSION = /^@|@\{/;
 
@@ -54,8 +54,8 @@ export function compile(written: Value): (scope: Scope) => Value {
     return (scope) => elements.map((element) => element(scope));
   }
   if (isMap(written)) {
-    const members = Object.entries(written).map(([key, member]) => [key, compile(member)] as const);
-    return (scope) => Object.fromEntries(members.map(([key, member]) => [key, member(scope)]));
+    const members = entriesOf(written).map(([key, member]) => [key, compile(member)] as const);
+    return (scope) => mapOf(members.map(([key, member]) => [key, member(scope)]));
   }
   // Parsed on first use, because a faulty expression is validation's to report.
   let template: Template | undefined;

@@ -1,6 +1,6 @@
+import { flag } from '../../core/value-types.js';
 import { Share } from '../../transfer/select/shard.js';
 import type { Context } from '../kind.js';
-import { flag } from './types.js';
 
 /** Never an expression: a sharded run is checked before any step runs. */
 export const shardFlag = flag

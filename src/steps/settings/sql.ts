@@ -1,6 +1,6 @@
 import { isList, isMap } from '../../core/value.js';
+import { name, valueType } from '../../core/value-types.js';
 import { setting } from './setting.js';
-import { name, valueType } from './types.js';
 
 /** It would reach the database as it stands, and match nothing. */
 const EXPRESSION =

@@ -35,16 +35,18 @@ export async function headBlob(
 export async function* readBlob(
   service: BlobService,
   file: FileEntry,
+  start: number,
+  end: number,
   signal: AbortSignal,
 ): AsyncGenerator<Uint8Array> {
   // An empty blob has no range, but its version must still be checked.
-  if (file.size === 0) await readRange(service, file, 0, signal);
-  const hash = file.md5 ? createHash('md5') : undefined;
+  if (file.size === 0) await readRange(service, file, 0, 0, signal);
+  const hash = file.md5 && end - start === file.size ? createHash('md5') : undefined;
   const coming: Promise<Buffer>[] = [];
-  for (let requested = 0; requested < file.size || coming.length > 0; ) {
+  for (let requested = start; requested < end || coming.length > 0; ) {
     // The first range goes alone, for the reader who only wants a header line.
-    for (const most = requested === 0 ? 1 : RANGES_IN_FLIGHT; requested < file.size && coming.length < most; ) {
-      const range = readRange(service, file, requested, signal);
+    for (const most = requested === 0 ? 1 : RANGES_IN_FLIGHT; requested < end && coming.length < most; ) {
+      const range = readRange(service, file, requested, end, signal);
       // Its failure is thrown in its turn, or is of no interest once the consumer has left.
       range.catch(() => {});
       coming.push(range);
@@ -53,13 +55,19 @@ export async function* readBlob(
     const bytes = await (coming.shift() as Promise<Buffer>);
     hash?.update(bytes);
     // Checked before the last bytes are handed on, so that no consumer can finish on a bad file.
-    if (requested >= file.size && coming.length === 0 && hash?.digest('base64') !== file.md5) throw wrongStoredMd5();
+    if (hash && requested >= end && coming.length === 0 && hash.digest('base64') !== file.md5) throw wrongStoredMd5();
     yield bytes;
   }
 }
 
-async function readRange(service: BlobService, file: FileEntry, start: number, signal: AbortSignal): Promise<Buffer> {
-  const length = Math.min(BLOCK_SIZE, file.size - start);
+async function readRange(
+  service: BlobService,
+  file: FileEntry,
+  start: number,
+  end: number,
+  signal: AbortSignal,
+): Promise<Buffer> {
+  const length = Math.min(BLOCK_SIZE, end - start);
   const headers: Record<string, string> = { 'if-match': quoted(file.version) };
   if (length < file.size) headers['x-ms-range'] = `bytes=${start}-${start + length - 1}`;
   const { body } = await service.send({ method: 'GET', path: file.path, headers, signal });

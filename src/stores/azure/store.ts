@@ -52,7 +52,11 @@ export class AzureStore implements Store {
   }
 
   read(file: FileEntry, signal: AbortSignal): AsyncIterable<Uint8Array> {
-    return readBlob(this.#service, file, signal);
+    return readBlob(this.#service, file, 0, file.size, signal);
+  }
+
+  readRange(file: FileEntry, start: number, end: number, signal: AbortSignal): AsyncIterable<Uint8Array> {
+    return readBlob(this.#service, file, start, end, signal);
   }
 
   write(path: string, content: Content, options: WriteOptions): Promise<string> {

@@ -1,6 +1,6 @@
 import { unescape as percentDecode } from 'node:querystring';
-import { MIMEType } from 'node:util';
 import { gunzipSync } from 'node:zlib';
+import { legacyHookDecode, normalizeEncoding } from '@exodus/bytes/encoding.js';
 import { PipelineError } from '../../core/error.js';
 import { FRAGMENT_LENGTH } from '../../core/fragments.js';
 import { parseJson, toJson } from '../../core/json.js';
@@ -162,12 +162,8 @@ function textOf({ status, message: { headers }, body }: Reply): string {
     if ((cause as NodeJS.ErrnoException).code === 'ERR_BUFFER_TOO_LARGE') throw tooLarge(status);
     throw new PipelineError('badData', `The reply (HTTP ${status}) is not valid gzip.`, { cause });
   }
-  try {
-    return new TextDecoder(new MIMEType(headers['content-type'] ?? '').params.get('charset') ?? 'utf-8').decode(bytes);
-  } catch {
-    // The reply names no type, or a character set that does not exist.
-    return new TextDecoder().decode(bytes);
-  }
+  const charset = /charset="?([\w-]+)/i.exec(headers['content-type'] ?? '')?.[1];
+  return legacyHookDecode(bytes, normalizeEncoding(charset ?? '') ?? 'utf-8');
 }
 
 function asJson(text: string): Value | undefined {

@@ -9,14 +9,20 @@ const CHUNK_SIZE = 2 ** 19;
 const readOnThread = promisify(read);
 
 /** Each chunk is read while the one before it is in use. */
-export async function* readFile(location: string, file: FileEntry, signal: AbortSignal): AsyncGenerator<Uint8Array> {
+export async function* readFile(
+  location: string,
+  file: FileEntry,
+  start: number,
+  end: number,
+  signal: AbortSignal,
+): AsyncGenerator<Uint8Array> {
   signal.throwIfAborted();
-  let position = 0;
-  for (let coming: Promise<Buffer> | undefined = readChunk(location, file, 0); coming; ) {
+  let position = start;
+  for (let coming: Promise<Buffer> | undefined = readChunk(location, file, start, end); coming; ) {
     const chunk: Buffer = await coming;
     signal.throwIfAborted();
     position += chunk.length;
-    coming = position < file.size ? readChunk(location, file, position) : undefined;
+    coming = position < end ? readChunk(location, file, position, end) : undefined;
     // Its failure is thrown in its turn, or is of no interest once the consumer has left.
     coming?.catch(() => {});
     yield chunk;
@@ -24,13 +30,13 @@ export async function* readFile(location: string, file: FileEntry, signal: Abort
 }
 
 /** Holds no descriptor between chunks, so any number of readers can wait or be abandoned. */
-async function readChunk(location: string, file: FileEntry, position: number): Promise<Buffer> {
+async function readChunk(location: string, file: FileEntry, position: number, end: number): Promise<Buffer> {
   let descriptor: number | undefined;
   try {
     descriptor = openSync(location, 'r');
-    const chunk = Buffer.allocUnsafe(Math.min(CHUNK_SIZE, file.size - position));
+    const chunk = Buffer.allocUnsafe(Math.min(CHUNK_SIZE, end - position));
     const { bytesRead } = await readOnThread(descriptor, chunk, 0, chunk.length, position);
-    if (versionOf(fstatSync(descriptor)) !== file.version || (bytesRead === 0 && file.size > 0)) throw fileChanged();
+    if (versionOf(fstatSync(descriptor)) !== file.version || (bytesRead === 0 && end > position)) throw fileChanged();
     return chunk.subarray(0, bytesRead);
   } catch (error) {
     throw diskFailure(error);

@@ -107,8 +107,12 @@ export class LocalStore implements Store {
   }
 
   read(file: FileEntry, signal: AbortSignal): AsyncIterable<Uint8Array> {
+    return this.readRange(file, 0, file.size, signal);
+  }
+
+  readRange(file: FileEntry, start: number, end: number, signal: AbortSignal): AsyncIterable<Uint8Array> {
     if (file.problem) throw new PipelineError('refused', file.problem);
-    return readFile(this.#locate(file.path), file, signal);
+    return readFile(this.#locate(file.path), file, start, end, signal);
   }
 
   hash(file: FileEntry, signal: AbortSignal): Promise<string> {

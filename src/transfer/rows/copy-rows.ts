@@ -45,7 +45,7 @@ export type Outcomes = (path: string) => FileOutcome;
 export async function copyRows(
   source: RowSource,
   sink: RowSink,
-  plan: Pick<CopyPlan, 'rules' | 'rejects'>,
+  plan: CopyPlan,
   rejects: RejectsFile | undefined,
   job: Job,
 ): Promise<Outcomes> {
@@ -65,7 +65,7 @@ export async function copyRows(
     if (inputs.length === 0) return;
 
     const earlier = inputs.map(({ path, version }) => job.tries?.find(path, version, sink.address));
-    const reader = new RowReader(source, plan, settled, job.signal);
+    const reader = new RowReader(source, plan, settled, job);
     try {
       const verdict = await sink.write({
         inputs,

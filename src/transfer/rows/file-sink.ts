@@ -1,26 +1,29 @@
 import { createHash } from 'node:crypto';
 import { PipelineError } from '../../core/error.js';
 import { fingerprint } from '../../core/hash.js';
-import type { Piece } from '../../rows/flow.js';
-import { contentTypeOf, gzipped, loadFormat } from '../../rows/formats.js';
-import type { Row } from '../../rows/table.js';
+import { CODECS } from '../../rows/codecs.js';
+import { FORMATS, loadFormat } from '../../rows/formats.js';
 import { fitsOrigin, originFor, quickRecordOf, readRecord, writeRecordFile } from '../../state/record-files.js';
 import { markOf, REJECTS_FILE, type SinkRecord } from '../../state/sink-record.js';
 import type { FileEntry } from '../../stores/store.js';
 import { DIGEST, sinkDigestOf } from '../bytes/compare.js';
 import { FileCopy, MAX_BYTES_HELD, type SinkFile } from '../bytes/copy-file.js';
 import type { Job } from '../job.js';
-import { convertsRows, type Layout, layoutOf, rowFormatOf, sinkLayoutOf, sourceOf } from '../layout.js';
+import { convertsRows, type Layout, layoutOf, rowFormatOf, sinkLayoutOf } from '../layout.js';
 import { SINK_EXISTS } from '../outcomes.js';
 import type { CopyPlan } from '../plan.js';
 import { coversRecord } from '../safety/merge-proof.js';
 import { decideWrite, type WriteDecision, type WriteFacts } from '../safety/write.js';
 import { type FileLocation, isTable } from '../select/location.js';
+import { readableOf } from '../select/read-ahead.js';
 import type { Delivery, RowSink, Verdict } from './copy-rows.js';
+import { FileSource } from './file.js';
 import type { Input } from './source.js';
 
 /** Raise it when the same sources and settings come to give other bytes. */
 const WRITER_VERSION = 1;
+/** What a file takes until it proves large, and waits for a turn. */
+const SMALL_FILE_ROOM = 2 ** 20;
 /** Rows take this many times the room of their text. */
 const GROWTH = 10;
 
@@ -77,7 +80,11 @@ export class FileSink implements RowSink {
     if (first === 'skip') return SINK_EXISTS;
     const size = delivery.inputs.reduce((sum, { entry }) => sum + (entry?.size ?? 0), 0);
     const spend = <T>(work: () => Promise<T>): Promise<T> =>
-      transfers.memory.spend(Math.min(MAX_BYTES_HELD, GROWTH * size), signal, work);
+      transfers.memory.spend(
+        Math.min(MAX_BYTES_HELD / 2, Math.min(SMALL_FILE_ROOM, GROWTH * size) + size),
+        signal,
+        work,
+      );
     try {
       if (first === 'compare' && earlier && earlier.made === update.record()?.made)
         return await spend(() => this.#keep(update, earlier));
@@ -91,7 +98,7 @@ export class FileSink implements RowSink {
   }
 
   #updateOf(delivery: Delivery, existing: FileEntry | undefined, earlier: SinkRecord | undefined): Update {
-    const { ifExists, rules, merge, rejects } = this.#plan;
+    const { ifExists, merge } = this.#plan;
     const { risks, tries } = this.#job;
     const { inputs, reader } = delivery;
     const from = reader.source.files;
@@ -115,8 +122,7 @@ export class FileSink implements RowSink {
       return decision.action;
     };
     const identity = inputs.map(({ path, name, version }) => [from?.store.address(path), name, version]);
-    const settings = [rules, from?.format, from?.compression, from?.csv, layout, rejects?.path];
-    const made = fingerprint([WRITER_VERSION, identity, settings]);
+    const made = fingerprint([WRITER_VERSION, identity, settingsOf(this.#plan, from, layout)]);
     const marks = files.map(({ path, version }) => ({ path, name: markOf(path), version: markOf(path, version) }));
     const record = (): SinkRecord | undefined =>
       from && { made, folder, removed, sources: marks.map((mark) => ({ ...mark, ...reader.counts.get(mark.path) })) };
@@ -172,9 +178,11 @@ export class FileSink implements RowSink {
     const file = input.entry as FileEntry;
     const source = layoutOf(from, file.path, file);
     // A blob whose header alone says gzip keeps that header, unless the sink states a compression.
-    const packed = this.#to.compression === 'none' ? source.gzip : layoutOf(from, file.path).gzip;
-    if (packed !== update.layout.gzip)
-      return spend(() => this.#store(update, sourceOf(source, () => from.store.read(file, signal), signal).open()));
+    const packed = this.#to.compression === 'none' ? source.compression : layoutOf(from, file.path).compression;
+    if (packed !== update.layout.compression)
+      return spend(() =>
+        this.#store(update, new FileSource(from, readableOf(from.store, file, signal), signal).open()),
+      );
     const copy = new FileCopy({ ...this.#plan, from, to: this.#to }, input, this, this.#job);
     const { status, reason } = await copy.copy(file, update.existing, update.beforeCommit);
     this.#copiedAsItIs = true;
@@ -184,12 +192,13 @@ export class FileSink implements RowSink {
 
   async #encode(update: Update): Promise<Verdict> {
     const { layout, inputs, reader } = update;
-    const name = rowFormatOf(layout);
-    const format = await loadFormat(name);
-    const wanted = { typedSink: name === 'parquet', csv: name === 'csv' ? layout.csv : undefined };
-    // Text pieces only ever come for a CSV sink, whose writer takes them.
+    const { options } = layout;
+    const format = rowFormatOf(layout);
+    const { writer } = await loadFormat(format);
+    if (!writer) throw new PipelineError('refused', `Rows can be read from ${format} files, but not written to them.`);
+    const wanted = { sink: { format, options }, chunkSize: writer.chunkSize, columnFor: writer.columnFor };
     return reader.read(inputs, wanted, ({ columns, pieces }) =>
-      this.#store(update, format.write(columns, pieces as AsyncIterable<Piece & readonly Row[]>, layout.csv)),
+      this.#store(update, writer.write(columns, pieces, options)),
     );
   }
 
@@ -202,10 +211,11 @@ export class FileSink implements RowSink {
     // A stored hash can be stale, so it is not believed where a source may be deleted on its word.
     const storedHash = transfers.record.selections ? undefined : existing?.md5;
     const hash = action === 'compare' ? createHash(storedHash ? 'md5' : DIGEST) : undefined;
+    const codec = layout.compression && CODECS[layout.compression];
     let size = 0;
 
     async function* content(): AsyncGenerator<Uint8Array> {
-      for await (const chunk of layout.gzip ? gzipped(plain) : plain) {
+      for await (const chunk of codec?.compress(plain) ?? plain) {
         size += chunk.length;
         hash?.update(chunk);
         yield chunk;
@@ -225,7 +235,7 @@ export class FileSink implements RowSink {
       const version = await store.write(this.label, content(), {
         replaces: existing?.version,
         within: writtenFolder,
-        labels: { contentType: layout.gzip ? 'application/gzip' : format && contentTypeOf(format) },
+        labels: { contentType: codec?.contentType ?? (format && FORMATS[format].contentType) },
         get origin() {
           const record = update.record();
           return record && originFor(update.reader.counts.size > 0 ? record : { made: record.made });
@@ -251,4 +261,21 @@ export class FileSink implements RowSink {
     if (!record || (store.keepsMetadata && !originIsOld && fitsOrigin(record))) return;
     await writeRecordFile(store, { path: this.label, version }, record, { within, signal: this.#job.signal });
   }
+}
+
+/** What decides a sink's bytes, apart from its sources. The shape is part of the record's format, so it only grows at its end. */
+function settingsOf(
+  { rules, rejects, allowRounding }: CopyPlan,
+  from: FileLocation | undefined,
+  layout: Layout,
+): unknown[] {
+  const { csv, ...others } = from?.options ?? {};
+  const sink = {
+    format: layout.format,
+    foreign: layout.foreign,
+    gzip: layout.compression === 'gzip',
+    csv: layout.options.csv,
+  };
+  const later = Object.entries({ ...others, allowRounding }).filter(([, value]) => value);
+  return [rules, from?.format, from?.compression, csv, sink, rejects?.path, ...later];
 }

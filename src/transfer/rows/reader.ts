@@ -1,21 +1,37 @@
 import { PipelineError } from '../../core/error.js';
-import type { CsvSettings } from '../../rows/csv/settings.js';
-import { type FlowOptions, type Piece, type RowCounts, RowFlow } from '../../rows/flow.js';
+import type { BadRow } from '../../rows/batch.js';
+import type { Column } from '../../rows/column.js';
+import type { SinkColumn } from '../../rows/convert/fit.js';
+import { type Destination, type FlowOptions, type RowCounts, RowFlow, type Started } from '../../rows/flow.js';
 import { Rejects } from '../../rows/rejects.js';
-import { badData, type Column } from '../../rows/table.js';
-import { isFileChange } from '../job.js';
+import { badData, type Piece, type SinkFormat, type Writer } from '../../rows/table.js';
+import { expectWork, lookAhead } from '../../rows/threads.js';
+import { widen } from '../../rows/widen.js';
+import { isFileChange, type Job } from '../job.js';
 import type { CopyPlan } from '../plan.js';
 import { type Found, failureOfInput, type Input, type OpenInput, type RowSource } from './source.js';
 
 export interface RowStream {
+  /** As the sink stores them. */
   readonly columns: readonly Column[];
   readonly pieces: AsyncIterable<Piece>;
 }
 
-/** What a sink asks of the rows. With `csv`, it takes rows that are already text in those settings. */
-export interface Wanted extends Pick<FlowOptions, 'typedSink' | 'table'> {
-  readonly csv?: CsvSettings | undefined;
+/** What a sink asks of the rows. With none of these they are only checked. */
+export interface Wanted extends Pick<Writer, 'chunkSize' | 'columnFor'> {
+  readonly sink?: SinkFormat;
+  /** The columns of the database table that they go into. */
+  readonly table?: readonly SinkColumn[];
 }
+
+/** One stage of one input: a chunk that has been started, a failure, or with neither, its end. */
+type Event = { readonly input: Input; readonly flow?: RowFlow; readonly error?: unknown } & Partial<{
+  readonly started: Started;
+  readonly task: Started['task'];
+}>;
+
+/** Ends a reading whose first file had narrower types than a later one. */
+const READ_AGAIN = new PipelineError('cancelled', 'The rows are to be read again, with wider columns.');
 
 /** Reads the inputs of one sink, through the step's rules, as one table. If one of them fails, none is written. */
 export class RowReader {
@@ -23,44 +39,42 @@ export class RowReader {
   /** By path. */
   readonly counts = new Map<string, RowCounts>();
   readonly rejects = new Map<Input, Rejects>();
-  readonly #plan: Pick<CopyPlan, 'rules' | 'rejects'>;
+  readonly #plan: CopyPlan;
   readonly #settled: Found['settled'];
-  readonly #signal: AbortSignal;
+  readonly #job: Job;
   #failure: PipelineError | undefined;
+  /** What holds the values of every input so far. */
+  #columns: readonly Column[] | undefined;
 
-  constructor(
-    source: RowSource,
-    plan: Pick<CopyPlan, 'rules' | 'rejects'>,
-    settled: Found['settled'],
-    signal: AbortSignal,
-  ) {
+  constructor(source: RowSource, plan: CopyPlan, settled: Found['settled'], job: Job) {
     this.source = source;
     this.#plan = plan;
     this.#settled = settled;
-    this.#signal = signal;
+    this.#job = job;
   }
 
   /** After a failure it goes on checking the other inputs, and throws at the end of the stream. */
-  read<T>(inputs: readonly Input[], wanted: Wanted, use: (rows: RowStream) => Promise<T>): Promise<T> {
-    this.close();
-    return this.source.open(inputs, async (opened) => {
-      const started: [Input, RowFlow][] = [];
-      let columns: readonly Column[] | undefined;
-      const next = async (): Promise<[Input, RowFlow] | undefined> => {
-        for (let { value } = opened.next(); value; { value } = opened.next()) {
-          try {
-            const flow = await this.#flowOf(value, wanted, columns);
-            columns ??= flow.columns;
-            return [value.input, flow];
-          } catch (error) {
-            this.#fail(value.input, error);
-          }
+  async read<T>(inputs: readonly Input[], wanted: Wanted, use: (rows: RowStream) => Promise<T>): Promise<T> {
+    const { signal, transfers } = this.#job;
+    let turn: Promise<() => void> | undefined;
+    // A database's own pool bounds its loads, and to wait for both could deadlock.
+    const reserve = async (): Promise<void> => {
+      if (!wanted.table) turn ??= transfers.largeFiles.take(1, signal);
+      await turn;
+    };
+    for (const { entry } of inputs) expectWork(entry?.size ?? 0);
+    this.#columns = undefined;
+    try {
+      for (;;) {
+        try {
+          return await this.source.open(inputs, reserve, (opened) => this.#readOnce(opened, wanted, use));
+        } catch (error) {
+          if (error !== READ_AGAIN) throw error;
         }
-        return undefined;
-      };
-      for (let first = await next(); first; first = columns ? undefined : await next()) started.push(first);
-      return use({ columns: columns ?? [], pieces: this.#join(async () => started.shift() ?? next(), wanted) });
-    });
+      }
+    } finally {
+      turn?.then((release) => release()).catch(() => {});
+    }
   }
 
   /** Reads the inputs only to check and count their rows. */
@@ -70,22 +84,22 @@ export class RowReader {
     });
   }
 
-  /** Reads the inputs again to find the row of that number, from 1, and fails its input with its line. */
-  blame(
-    inputs: readonly Input[],
-    wanted: Wanted,
-    columns: readonly Column[],
-    row: number,
-    cause: string,
-  ): Promise<void> {
-    return this.source.open(inputs, async (opened) => {
-      let left = row;
+  /** Reads the inputs again to find the good row of that number, from 1, and fails its input with its line. */
+  blame(inputs: readonly Input[], { table }: Wanted, row: number, cause: string): Promise<void> {
+    let left = row;
+    const search = async (opened: Iterator<OpenInput>): Promise<void> => {
       for (let { value } = opened.next(); value; { value } = opened.next()) {
-        const { line, passed } = await (await this.#flowOf(value, wanted, columns)).seek(left);
-        left -= passed;
-        if (line !== undefined) return this.#fail(value.input, badData(line, cause));
+        try {
+          for await (const { count, lines } of (await this.#flowOf(value, this.#columns, table)).batches()) {
+            if (left <= count) return this.#fail(value.input, badData(lines[left - 1], cause));
+            left -= count;
+          }
+        } finally {
+          value.close();
+        }
       }
-    });
+    };
+    return this.source.open(inputs, async () => {}, search);
   }
 
   close(): void {
@@ -93,36 +107,107 @@ export class RowReader {
     this.rejects.clear();
   }
 
-  async *#join(next: () => Promise<[Input, RowFlow] | undefined>, { csv }: Wanted): AsyncGenerator<Piece> {
-    for (let source = await next(); source; source = await next()) {
-      const [input, flow] = source;
+  async #readOnce<T>(opened: Iterator<OpenInput>, wanted: Wanted, use: (rows: RowStream) => Promise<T>): Promise<T> {
+    this.close();
+    const events = lookAhead(this.#start(opened, wanted));
+    try {
+      // The sink cannot begin until some input has shown its columns.
+      const early: Event[] = [];
+      for (let next = await events.next(); !next.done; next = await events.next()) {
+        early.push(next.value);
+        if (next.value.flow?.columns) break;
+      }
+      const columns = early.at(-1)?.flow?.target ?? [];
+      const stored = columns.map(wanted.columnFor ?? ((column) => column));
+      return await use({ columns: stored, pieces: this.#finish([early, events], columns) });
+    } finally {
+      await events.return(undefined);
+    }
+  }
+
+  async *#start(opened: Iterator<OpenInput>, { sink, table, chunkSize, columnFor }: Wanted): AsyncGenerator<Event> {
+    let target = this.#columns;
+    for (let { value } = opened.next(); value; { value } = opened.next()) {
+      const { input } = value as OpenInput;
       try {
-        for await (const piece of flow.pieces(csv)) if (!this.#failure) yield piece;
-        this.counts.set(input.path, flow.counts);
+        const flow = await this.#flowOf(value, target, table, columnFor);
+        target ??= flow.columns;
+        this.#widen(flow.columns, columnFor !== undefined);
+        const columns = (columnFor ? target?.map(columnFor) : target) ?? [];
+        const destination: Destination = { sink: sink && { ...sink, columns }, chunkSize };
+        // Once the columns have grown, the rest is only looked at for more of that.
+        const isVoid = this.#columns !== target;
+        for await (const started of isVoid ? [] : flow.start(destination)) {
+          yield { input, flow, started, task: started.task };
+          if (this.#settled.has(input.path)) break;
+        }
+        if (!isVoid) yield { input, flow };
       } catch (error) {
-        this.#fail(input, error);
+        yield { input, error };
+      } finally {
+        value.close();
+      }
+    }
+  }
+
+  async *#finish(
+    stages: readonly (Iterable<Event> | AsyncIterable<Event>)[],
+    columns: readonly Column[],
+  ): AsyncGenerator<Piece> {
+    for (const events of stages) {
+      for await (const { input, flow, started, error } of events) {
+        try {
+          if (this.#settled.has(input.path)) started?.task?.cancel();
+          else if (!flow) throw error;
+          else if (started) {
+            for await (const piece of flow.finish(started)) {
+              this.#job.signal.throwIfAborted();
+              if (!this.#failure) yield piece;
+            }
+          } else {
+            flow.end();
+            this.counts.set(input.path, flow.counts);
+          }
+        } catch (thrown) {
+          this.#fail(input, thrown);
+        }
       }
     }
     if (this.#failure) throw this.#failure;
+    if (this.#columns && this.#columns !== columns) throw READ_AGAIN;
   }
 
-  async #flowOf({ input, table }: OpenInput, wanted: Wanted, target: readonly Column[] | undefined): Promise<RowFlow> {
+  #widen(columns: readonly Column[] | undefined, typed: boolean): void {
+    const before = this.#columns;
+    const wider =
+      typed && columns ? before?.map((column, index) => widen(column, columns[index] as Column)) : undefined;
+    this.#columns = wider?.some((column, index) => column !== before?.[index]) ? wider : (before ?? columns);
+  }
+
+  async #flowOf(
+    { input, table }: OpenInput,
+    target: FlowOptions['target'],
+    fit: FlowOptions['fit'],
+    columnFor?: Wanted['columnFor'],
+  ): Promise<RowFlow> {
+    const { rules, allowRounding } = this.#plan;
     const rejects = this.#plan.rejects && new Rejects(input.path);
     this.rejects.get(input)?.close();
     if (rejects) this.rejects.set(input, rejects);
-    return RowFlow.open(await table(), {
-      rules: this.#plan.rules ?? {},
+    const reject = rejects && ((row: BadRow) => rejects.add(row));
+    return new RowFlow(await table(), {
+      rules: { ...rules, allowRounding },
       path: input.name,
       target,
-      typedSink: wanted.typedSink,
-      table: wanted.table,
-      reject: rejects && ((row) => rejects.add(row)),
+      fit,
+      columnFor,
+      reject,
     });
   }
 
   #fail({ path, entry }: Input, thrown: unknown): void {
     if (entry && isFileChange(thrown)) throw thrown;
-    const error = failureOfInput(thrown, this.#signal);
+    const error = failureOfInput(thrown, this.#job.signal);
     this.#settled.set(path, error);
     // Of a kind that nothing takes for a reason to decide again.
     this.#failure ??= new PipelineError('failed', error.message);

@@ -1,6 +1,6 @@
 import { PipelineError } from '../../core/error.js';
 import { Spool } from '../../core/spool.js';
-import { GZIP_EXTENSION } from '../../rows/formats.js';
+import { splitCodec } from '../../rows/codecs.js';
 import { REJECTS_HEADER, type Rejects, rejectedRowsIn } from '../../rows/rejects.js';
 import { fitsOrigin, originFor, readRecord, writeRecordFile } from '../../state/record-files.js';
 import type { RunRecord } from '../../state/run-record.js';
@@ -39,7 +39,7 @@ export function rejectsFileFor(
   if (!rejects) return undefined;
   const problem = rejectsProblem(rejects);
   if (problem) throw new PipelineError('refused', problem);
-  const name = sink.name.replace(GZIP_EXTENSION, '');
+  const name = splitCodec(sink.name).stem;
   const path = isFolder(rejects) ? rejects.path + (/\.csv$/i.test(name) ? name : `${name}.csv`) : rejects.path;
   const address = rejects.store.address(path);
   if (address === sink.address) throw new PipelineError('refused', REJECTS_IS_SINK);

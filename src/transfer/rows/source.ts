@@ -4,15 +4,15 @@ import { toJson } from '../../core/json.js';
 import { pool } from '../../core/pool.js';
 import type { FileOutcome } from '../../core/step.js';
 import type { Value } from '../../core/value.js';
-import type { Table } from '../../rows/table.js';
+import type { Source, Table } from '../../rows/table.js';
 import type { FileEntry } from '../../stores/store.js';
 import type { Job } from '../job.js';
-import { layoutOf, readTable } from '../layout.js';
 import { missingOutcome, OUTSIDE_WINDOW, skipped } from '../outcomes.js';
 import type { IfMissing } from '../plan.js';
 import { checkFileName, type FileLocation, isInTimeWindow, isTable, type TableLocation } from '../select/location.js';
 import { readAhead } from '../select/read-ahead.js';
 import type { Selected } from '../select/select.js';
+import { FileSource } from './file.js';
 
 /** One file, at one version, or one table or query. */
 export interface Input extends Selected {
@@ -29,6 +29,7 @@ export interface Found {
 export interface OpenInput {
   readonly input: Input;
   table(): Promise<Table>;
+  close(): void;
 }
 
 /** Where rows come from: files, or a table. */
@@ -38,7 +39,11 @@ export interface RowSource {
   /** `afresh` sets aside what a listing said. */
   find(afresh: boolean): Promise<Found>;
   /** The inputs can be read, in order, until `use` ends. */
-  open<T>(inputs: readonly Input[], use: (opened: Iterator<OpenInput>) => Promise<T>): Promise<T>;
+  open<T>(
+    inputs: readonly Input[],
+    reserve: Source['reserve'],
+    use: (opened: Iterator<OpenInput>) => Promise<T>,
+  ): Promise<T>;
 }
 
 export function fileSource(
@@ -50,19 +55,18 @@ export function fileSource(
   const { store } = from;
   const { signal } = job;
 
-  function* opened(inputs: readonly Input[]): Generator<OpenInput> {
+  function* opened(inputs: readonly Input[], reserve: Source['reserve']): Generator<OpenInput> {
     const files = inputs.map(({ entry }) => entry as FileEntry);
     let index = 0;
-    for (const { file, stored } of readAhead(store, files, signal))
-      yield {
-        input: inputs[index++] as Input,
-        table: () => readTable(layoutOf(from, file.path, file), stored, signal),
-      };
+    for (const readable of readAhead(store, files, signal)) {
+      const file = new FileSource(from, readable, signal, reserve);
+      yield { input: inputs[index++] as Input, table: () => file.table(), close: () => file.close() };
+    }
   }
 
   return {
     files: from,
-    open: (inputs, use) => use(opened(inputs)),
+    open: (inputs, reserve, use) => use(opened(inputs, reserve)),
     async find(afresh) {
       const found: (Input | undefined)[] = [];
       const settled: Found['settled'] = new Map();
@@ -99,8 +103,10 @@ export function tableSource(
         return { inputs: [], settled: new Map([[label, skipped(error.message)]]) };
       }
     },
-    open: (_inputs, use) =>
-      database.read(query, signal, (table) => use([{ input, table: async () => table }].values())).catch(asFinal),
+    open: (_inputs, _reserve, use) =>
+      database
+        .read(query, signal, (table) => use([{ input, table: async () => table, close() {} }].values()))
+        .catch(asFinal),
   };
 }
 

@@ -1,8 +1,8 @@
 import { isKind, PipelineError } from '../../core/error.js';
 import { didYouMean, listed } from '../../core/words.js';
 import type { LoadMode, TableColumn } from '../../databases/database.js';
-import type { Piece } from '../../rows/flow.js';
-import { type Column, columnKey } from '../../rows/table.js';
+import { finderOf } from '../../rows/column.js';
+import type { Encoded } from '../../rows/table.js';
 import type { SinkFile } from '../bytes/copy-file.js';
 import type { Job } from '../job.js';
 import type { CopyPlan } from '../plan.js';
@@ -85,22 +85,23 @@ export class TableSink implements RowSink {
     const minRows = this.#plan.rules?.minRows;
     const { columns: known, keys } = await database.describe(label, signal).catch(asFinal);
     const tableIsEmpty = mode === 'overwrite' && (await database.isEmpty(label, signal));
-    const wanted = { table: known, csv: {} };
+    const wanted = { table: known, sink: database.loadFormat };
 
     return reader.read(inputs, wanted, async ({ columns, pieces }) => {
       if (columns.length === 0) {
         for await (const _ of pieces);
         throw new PipelineError('badData', 'The file is empty, without even a header.');
       }
-      const names = columns.map((column) => nameIn(known, column, label));
+      const find = finderOf(known);
+      const names = columns.map(({ name }) => find(name)?.name ?? unknownColumn(known, name, label));
       const key = keys.find((candidate) => candidate.every((name) => names.includes(name)));
       const check = (rows: number | undefined): void => {
         const decision = decideLoad({ mode, keyed: key !== undefined, rows, tableIsEmpty, minRows });
         if (decision.action === 'refuse') throw new PipelineError('refused', decision.reason);
         if (decision.action === 'keep') throw NOTHING_TO_DO;
       };
-      async function* checked(): AsyncGenerator<Piece> {
-        yield* pieces;
+      async function* checked(): AsyncGenerator<Encoded> {
+        yield* pieces as AsyncIterable<Encoded>;
         check([...reader.counts.values()].reduce((sum, { rowsCopied }) => sum + rowsCopied, 0));
         await beforeCommit();
       }
@@ -118,18 +119,15 @@ export class TableSink implements RowSink {
         if (!isKind(error, 'badData')) throw error;
         // The server refused the rows, so none of them went in.
         for (const { path } of inputs) if (!tries?.outcomeOf(path)) tries?.forget(path);
-        if (error.context.row !== undefined)
-          await reader.blame(inputs, wanted, columns, error.context.row, error.message);
+        if (error.context.row !== undefined) await reader.blame(inputs, wanted, error.context.row, error.message);
         throw error;
       }
     });
   }
 }
 
-function nameIn(known: readonly TableColumn[], { name }: Column, table: string): string {
+function unknownColumn(known: readonly TableColumn[], name: string, table: string): never {
   const names = known.map((column) => column.name);
-  const found = names.includes(name) ? name : names.find((candidate) => columnKey(candidate) === columnKey(name));
-  if (found !== undefined) return found;
   const fix = `It has ${listed(names, 30)}. Choose or rename the columns to load with "columns".`;
   throw new PipelineError('badData', `The table ${table} has no column "${name}".${didYouMean(name, names)} ${fix}`);
 }

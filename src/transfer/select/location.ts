@@ -1,7 +1,8 @@
 import { PipelineError } from '../../core/error.js';
 import type { Database, Query } from '../../databases/database.js';
-import type { CsvSettings } from '../../rows/csv/settings.js';
+import type { CodecName } from '../../rows/codecs.js';
 import type { FormatName } from '../../rows/formats.js';
+import type { FormatOptions } from '../../rows/options.js';
 import type { FileEntry, Store } from '../../stores/store.js';
 import type { Share } from './shard.js';
 import type { Wildcard } from './wildcard.js';
@@ -20,8 +21,8 @@ export interface FileLocation {
   readonly modifiedFrom?: number | undefined;
   readonly modifiedBefore?: number | undefined;
   readonly format?: FormatName | 'binary' | undefined;
-  readonly compression?: 'none' | 'gzip' | undefined;
-  readonly csv?: CsvSettings | undefined;
+  readonly compression?: 'none' | CodecName | undefined;
+  readonly options: FormatOptions;
 }
 
 /** A table or a query, with its dataset applied and its expressions evaluated. */

@@ -7,6 +7,8 @@ const FILES_AHEAD = 200;
 export interface Readable {
   readonly file: FileEntry;
   stored(): AsyncIterable<Uint8Array>;
+  /** Unset where a range cannot be had for less than the whole. */
+  range?: ((start: number, end: number) => AsyncIterable<Uint8Array>) | undefined;
 }
 
 /**
@@ -18,10 +20,11 @@ export function* readAhead(store: Store, files: readonly FileEntry[], signal: Ab
   let bytes = 0;
   const weight = ({ size }: FileEntry): number => (size <= LARGEST_HELD ? size : 0);
   for (const file of files) {
-    coming.push({
-      file,
-      stored: store.remote && file.size <= LARGEST_HELD ? held(store, file, signal) : () => store.read(file, signal),
-    });
+    coming.push(
+      store.remote && file.size <= LARGEST_HELD
+        ? { file, stored: held(store, file, signal) }
+        : readableOf(store, file, signal),
+    );
     bytes += weight(file);
     while (coming.length >= FILES_AHEAD || bytes > BYTES_AHEAD) {
       const next = coming.shift() as Readable;
@@ -30,6 +33,15 @@ export function* readAhead(store: Store, files: readonly FileEntry[], signal: Ab
     }
   }
   yield* coming;
+}
+
+export function readableOf(store: Store, file: FileEntry, signal: AbortSignal): Readable {
+  const readRange = store.readRange?.bind(store);
+  return {
+    file,
+    stored: () => store.read(file, signal),
+    range: readRange && ((start, end) => readRange(file, start, end, signal)),
+  };
 }
 
 function held(store: Store, file: FileEntry, signal: AbortSignal): Readable['stored'] {

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { describeType, isList, isMap, type Value, type ValueMap } from '../../core/value.js';
-import { didYouMean } from '../../core/words.js';
+import { describeType, isList, isMap, type Value, type ValueMap } from './value.js';
+import { didYouMean } from './words.js';
 
 // Zod would otherwise compile each object schema with `new Function`, which costs more than it saves here.
 z.config({ jitless: true });

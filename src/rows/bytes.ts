@@ -1,0 +1,69 @@
+/** A thread hands a Buffer over as a bare Uint8Array. */
+export function asBuffer(bytes: Uint8Array): Buffer {
+  return Buffer.isBuffer(bytes) ? bytes : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+}
+
+export function viewOf(bytes: Uint8Array): DataView {
+  return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+}
+
+const LONG_COPY = 96;
+
+/** Copies a range, and returns the place after it. For the few bytes of a cell, a loop beats any built-in call. */
+export function copyBytes(from: DataView, start: number, end: number, to: DataView, place: number): number {
+  const length = end - start;
+  if (length > LONG_COPY) {
+    new Uint8Array(to.buffer, to.byteOffset + place).set(new Uint8Array(from.buffer, from.byteOffset + start, length));
+  } else if (length >= 4) {
+    for (let at = 0; at < length - 4; at += 4) to.setInt32(place + at, from.getInt32(start + at, true), true);
+    to.setInt32(place + length - 4, from.getInt32(end - 4, true), true);
+  } else for (let at = 0; at < length; at++) to.setUint8(place + at, from.getUint8(start + at));
+  return place + length;
+}
+
+export function sameBytes(one: DataView, start: number, other: DataView, otherStart: number, length: number): boolean {
+  let at = 0;
+  for (; at + 4 <= length; at += 4)
+    if (one.getInt32(start + at, true) !== other.getInt32(otherStart + at, true)) return false;
+  for (; at < length; at++) if (one.getUint8(start + at) !== other.getUint8(otherStart + at)) return false;
+  return true;
+}
+
+/** Bytes that grow at their end. Hot loops `reserve` once, and then write to `bytes` or `view` themselves. */
+export class ByteBuilder {
+  bytes: Buffer;
+  view: DataView;
+  size = 0;
+
+  constructor(capacity = 256) {
+    this.bytes = Buffer.allocUnsafeSlow(capacity);
+    this.view = viewOf(this.bytes);
+  }
+
+  reserve(more: number): void {
+    if (this.size + more <= this.bytes.length) return;
+    const larger = Buffer.allocUnsafeSlow(Math.max(2 * this.bytes.length, this.size + more));
+    this.bytes.copy(larger, 0, 0, this.size);
+    this.bytes = larger;
+    this.view = viewOf(larger);
+  }
+
+  addRange(from: DataView, start: number, end: number): void {
+    this.reserve(end - start);
+    this.size = copyBytes(from, start, end, this.view, this.size);
+  }
+
+  addText(text: string): void {
+    const { length } = text;
+    this.reserve(length > LONG_COPY ? Buffer.byteLength(text) : 3 * length);
+    const { bytes, size } = this;
+    let at = 0;
+    if (length <= LONG_COPY)
+      for (; at < length && text.charCodeAt(at) < 0x80; at++) bytes[size + at] = text.charCodeAt(at);
+    this.size += at === length ? length : bytes.write(text, size);
+  }
+
+  take(): Buffer {
+    return this.bytes.subarray(0, this.size);
+  }
+}

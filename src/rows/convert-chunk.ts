@@ -1,0 +1,74 @@
+import { type BadRow, type Batch, isBatch } from './batch.js';
+import type { Column } from './column.js';
+import { loadFormat } from './formats.js';
+import { fitRules, type ShapeSpec } from './rules.js';
+import type { Chunk, ChunkEnd, Encoder, Piece, SinkFormat } from './table.js';
+
+/** A step ends at this many bytes, however far a chunk expands. */
+const STEP_SIZE = 8 * 2 ** 20;
+
+/** All that it takes to turn a chunk of one source into pieces of one sink. It is plain data. */
+export interface Conversion {
+  readonly chunk: Chunk | Batch;
+  /** The source's. */
+  readonly format: string | undefined;
+  readonly shape: ShapeSpec;
+  readonly wanted: readonly boolean[];
+  /** Unset where the rows are only checked. */
+  readonly sink: (SinkFormat & { readonly columns: readonly Column[] }) | 'batches' | undefined;
+}
+
+export interface Converted {
+  readonly pieces: Piece[];
+  /** Of the good rows. */
+  count: number;
+  /** In the order of their lines. */
+  bad: BadRow[];
+  /** Only in the last step. */
+  end?: ChunkEnd;
+}
+
+const AS_THEY_ARE: Encoder = { add: (batch) => [batch], end: () => [] };
+const NOWHERE: Encoder = { add: () => [], end: () => [] };
+
+/** Decodes, checks and encodes one chunk, on whichever thread. */
+export async function* convertChunk(conversion: Conversion): AsyncGenerator<Converted, Converted> {
+  const { chunk, format, wanted, sink } = conversion;
+  const shape = fitRules(conversion.shape);
+  const writer = typeof sink === 'object' ? (await loadFormat(sink.format)).writer : undefined;
+  const encoder =
+    typeof sink === 'object' && writer ? writer.encoder(sink.columns, sink.options) : sink ? AS_THEY_ARE : NOWHERE;
+  const batches = isBatch(chunk)
+    ? only(chunk)
+    : (await loadFormat(format ?? '')).decode?.(chunk, conversion.shape.own, wanted);
+  let step: Converted = { pieces: [], count: 0, bad: [] };
+  let size = 0;
+  for (;;) {
+    let next: IteratorResult<Batch, ChunkEnd> | undefined;
+    try {
+      next = batches?.next();
+    } catch (error) {
+      // A bad row above the fault comes first.
+      if (step.bad.length > 0) yield step;
+      throw error;
+    }
+    if (!next || next.done) return { ...step, pieces: [...step.pieces, ...encoder.end()], end: next?.value };
+    const batch = shape.apply(next.value);
+    step.count += batch.count;
+    step.bad = step.bad.concat(batch.bad);
+    if (batch.bad.length > 0 && !conversion.shape.rejects) return step;
+    for (const piece of batch.count > 0 ? encoder.add(batch) : []) {
+      step.pieces.push(piece);
+      size += isBatch(piece) ? 16 * piece.count * piece.vectors.length : piece.bytes.length;
+    }
+    size += 256 * batch.bad.length;
+    if (size < STEP_SIZE) continue;
+    yield step;
+    [step, size] = [{ pieces: [], count: 0, bad: [] }, 0];
+  }
+}
+
+function* only(batch: Batch): Generator<Batch, ChunkEnd> {
+  yield batch;
+  return { lines: batch.count };
+}

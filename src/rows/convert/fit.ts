@@ -1,0 +1,187 @@
+import { PipelineError } from '../../core/error.js';
+import { BLANK, KINDS, TEXT, textOf } from '../batch.js';
+import type { Column } from '../column.js';
+import { dateReader, hasOffset, readTime } from './dates.js';
+import { typedConverter } from './index.js';
+import { doubleReader, numberReader, ROUNDING_ADVICE, withPlaces } from './numbers.js';
+import { isPlainDate, isPlainNumber, isPlainTimestamp } from './plain.js';
+import { refuse } from './refuse.js';
+import type { Converter } from './vector.js';
+
+/** A column of a sink that has types. */
+export interface SinkColumn extends Column {
+  /** It takes no null. */
+  readonly required?: boolean | undefined;
+  /** It also holds NaN, infinity and years BC, and tells by itself which text is a boolean or JSON. */
+  readonly inDatabase?: boolean | undefined;
+  /** It takes amounts with a currency sign and thousands separators. */
+  readonly money?: boolean | undefined;
+}
+
+const NUMBERS = ['integer', 'decimal', 'double'] as const;
+const TIMES = ['date', 'timestamp'] as const;
+const NOT_FINITE = /^[-+]?(nan|inf|infinity)$/i;
+const BEYOND_THE_CALENDAR = /^[-+]?infinity$|^\d{4}-\d\d-\d\d.* BC$|^\d{5,}-\d\d-\d\d/i;
+const AMOUNT = /^(-?)\p{Sc}?([1-9]\d{0,2}(?:,\d{3})+|\d+)(\.\d+)?$/u;
+
+const NOT_NULL: Converter = {
+  seesNulls: true,
+  accepts: (_bytes, _start, _end, kind) => kind > BLANK,
+  convert() {
+    throw new PipelineError('badData', 'The table takes no null there, but the cell is empty.');
+  },
+};
+
+/** What makes the cells of `own` exactly what the sink's column can hold, or else fails their rows. */
+export function fitConverter(own: Column, sink: SinkColumn, rounds: boolean): Converter[] {
+  const fit = converterFor(own, sink, rounds);
+  return [...(fit ? [fit] : []), ...(sink.required ? [NOT_NULL] : [])];
+}
+
+function converterFor(own: Column, sink: SinkColumn, rounds: boolean): Converter | undefined {
+  switch (sink.type) {
+    case 'integer':
+      return integer(sink, rounds);
+    case 'decimal':
+      return decimal(sink, rounds);
+    case 'double':
+      return double(sink);
+    case 'date':
+    case 'timestamp':
+      return dateOrTimestamp(own, sink, rounds);
+    case 'time':
+      return typedConverter(
+        'time',
+        [],
+        (text) => cutSeconds(readTime(text, sink.zoned ?? false), sink, rounds),
+        () => false,
+      );
+    case 'string':
+      return sink.length === undefined ? undefined : limitedText(sink.length);
+    case 'binary':
+      return sink.inDatabase ? HEX : undefined;
+    case 'json':
+      return sink.inDatabase || own.type === 'json' ? undefined : TO_JSON;
+    default:
+      return undefined;
+  }
+}
+
+function integer({ bits = 64, unsigned }: SinkColumn, rounds: boolean): Converter {
+  const read = numberReader('decimal', undefined, false);
+  const whole = numberReader('integer', undefined, rounds);
+  const digits = Math.floor((bits - 1) * Math.log10(2));
+  return typedConverter(
+    'integer',
+    NUMBERS,
+    (text, typed) => {
+      const spelled = /^\d{19,20}$/.test(text) ? read(text, typed) : whole(text, typed);
+      const value = BigInt(spelled);
+      const fits = value === (unsigned ? BigInt.asUintN : BigInt.asIntN)(bits, value);
+      return fits ? spelled : refuse(text, `does not fit the column's ${bits}-bit integer`);
+    },
+    (bytes, start, end) => isPlainNumber(bytes, start, end, digits, 0, 0) && !(unsigned && bytes[start] === 0x2d),
+  );
+}
+
+function decimal(
+  { precision = Infinity, scale = Infinity, inDatabase, money }: SinkColumn,
+  rounds: boolean,
+): Converter {
+  const read = numberReader('decimal', undefined, false);
+  const whole = precision === Infinity ? Infinity : precision - scale;
+  return typedConverter(
+    'decimal',
+    NUMBERS,
+    (text, typed) => {
+      if (inDatabase && NOT_FINITE.test(text)) return text;
+      const amount = money ? AMOUNT.exec(text)?.slice(1).join('').replaceAll(',', '') : undefined;
+      const exact = read(amount ?? text, typed);
+      const spelled =
+        withPlaces(exact, scale, rounds) ??
+        refuse(text, `has more than the column's ${scale} decimal places. ${ROUNDING_ADVICE}`);
+      const digits = /[1-9]\d*|$/.exec(spelled.replace(/\..*/, ''))?.[0].length ?? 0;
+      return digits <= Math.max(0, whole)
+        ? spelled
+        : refuse(text, `has more than the column's ${whole} digits before the point`);
+    },
+    (bytes, start, end) => isPlainNumber(bytes, start, end, whole, 0, scale),
+  );
+}
+
+function double({ bits }: SinkColumn): Converter {
+  const read = doubleReader(undefined);
+  return typedConverter(
+    'double',
+    NUMBERS,
+    (text, typed) => {
+      const spelled = read(text, typed);
+      const overflows =
+        bits === 32 && Number.isFinite(Number(spelled)) && !Number.isFinite(Math.fround(Number(spelled)));
+      return overflows ? refuse(text, "is too large for the column's 32-bit float") : spelled;
+    },
+    (bytes, start, end, kind) => (kind === KINDS.double && bits !== 32) || isPlainNumber(bytes, start, end, 30, 0, 30),
+  );
+}
+
+function dateOrTimestamp(own: Column, sink: SinkColumn, rounds: boolean): Converter {
+  const type = sink.type as 'date' | 'timestamp';
+  const read = dateReader(type, undefined, rounds);
+  // A pipeline that states the type has asked for UTC.
+  const takesOffset = Boolean(sink.zoned || own.stated);
+  const scale = sink.scale ?? 9;
+  return typedConverter(
+    type,
+    TIMES,
+    (text, typed) => {
+      if (sink.inDatabase && BEYOND_THE_CALENDAR.test(text)) return text;
+      const spelled = read(text, typed);
+      if (type === 'date') return spelled;
+      if (!takesOffset && hasOffset(spelled))
+        refuse(
+          text,
+          'has an offset, but the column has no time zone. To store it as UTC, give it "type: timestamp" under "columns"',
+        );
+      return cutSeconds(spelled, sink, rounds);
+    },
+    type === 'date' ? isPlainDate : (bytes, start, end) => isPlainTimestamp(bytes, start, end, scale, takesOffset),
+  );
+}
+
+function cutSeconds(text: string, { scale = 9 }: SinkColumn, rounds: boolean): string {
+  return text.replace(/\.(\d+)/, (_, digits: string) => {
+    if (!rounds && /[1-9]/.test(digits.slice(scale)))
+      refuse(text, `has more than the column's ${scale} digits of a second. Set "allowRounding: true" to cut it`);
+    return scale === 0 ? '' : `.${digits.slice(0, scale)}`;
+  });
+}
+
+/** A database would drop spaces at the end without a word. */
+function limitedText(length: number): Converter {
+  return {
+    accepts: (_bytes, start, end) => end - start <= length,
+    convert: (cell) =>
+      [...textOf(cell)].length <= length
+        ? cell
+        : refuse(textOf(cell), `is longer than the column's ${length} characters`),
+  };
+}
+
+/** Drivers take binary as hexadecimal digits after `\x`. */
+const HEX: Converter = {
+  kind: TEXT,
+  accepts: () => false,
+  convert(cell) {
+    const text = textOf(cell).replace(/\s+/g, '');
+    if (/^\\x[0-9a-f]*$/i.test(text) && text.length % 2 === 0) return text;
+    const bytes = Buffer.from(text, 'base64');
+    return bytes.toString('base64') === text
+      ? `\\x${bytes.toString('hex')}`
+      : refuse(text, 'is not Base64, which binary has to be');
+  },
+};
+
+const TO_JSON: Converter = {
+  accepts: (_bytes, _start, _end, kind) => kind > TEXT && kind <= KINDS.json,
+  convert: (cell) => JSON.stringify(textOf(cell)),
+};

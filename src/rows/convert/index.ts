@@ -1,0 +1,85 @@
+import { isUtf8 } from 'node:buffer';
+import { PipelineError } from '../../core/error.js';
+import { KINDS, TEXT, Typed, textOf } from '../batch.js';
+import type { ColumnType, StatedType } from '../column.js';
+import { dateReader } from './dates.js';
+import { doubleReader, numberFormat, numberReader } from './numbers.js';
+import { isPlainDate, isPlainNumber, isPlainTimestamp } from './plain.js';
+import { refuse, refuseFormat } from './refuse.js';
+import type { Converter } from './vector.js';
+
+const BOOLEANS = new Map(
+  Object.entries({ true: 'true', yes: 'true', 1: 'true', false: 'false', no: 'false', 0: 'false' }),
+);
+const NUMBERS: readonly ColumnType[] = ['integer', 'decimal', 'double'];
+const SPACE = 0x20;
+
+export const REQUIRED: Converter = {
+  seesNulls: true,
+  accepts: (bytes, start, end) => end > start && (bytes[start] as number) > SPACE && (bytes[start] as number) < 0x80,
+  convert(cell) {
+    if (textOf(cell).trim() === '') throw new PipelineError('badData', 'It is required, but the cell is empty.');
+    return cell;
+  },
+};
+
+const TO_TEXT: Converter = {
+  kind: TEXT,
+  accepts: (_bytes, _start, _end, kind) => kind !== KINDS.binary,
+  convert(cell) {
+    if (typeof cell !== 'object' || cell?.type !== 'binary') return cell && textOf(cell);
+    const bytes = Buffer.from(cell.text, 'base64');
+    return isUtf8(bytes) ? bytes.toString() : refuse(cell.text, 'is the Base64 of bytes that are not UTF-8 text');
+  },
+};
+
+/** `kin` are the types whose cells need no format to be understood. */
+export function typedConverter(
+  type: Typed['type'],
+  kin: readonly ColumnType[],
+  read: (text: string, typed: boolean) => string,
+  accepts: Converter['accepts'],
+): Converter {
+  return {
+    kind: KINDS[type],
+    accepts,
+    convert(cell) {
+      const text = textOf(cell).trim();
+      if (text === '') return null;
+      return new Typed(type, read(text, typeof cell === 'object' && cell !== null && kin.includes(cell.type)));
+    },
+  };
+}
+
+/** With `rounds`, a number is rounded to its format's places, and a time of day is cut from a date. */
+export function converter(type: StatedType, format: string | undefined, rounds = false): Converter {
+  if (type === 'integer' || type === 'decimal')
+    return typedConverter(type, NUMBERS, numberReader(type, format, rounds), numberTest(type, format));
+  if (type === 'double') return typedConverter(type, NUMBERS, doubleReader(format), numberTest(type, format));
+  if (type === 'date' || type === 'timestamp') {
+    const accepts: Converter['accepts'] = (bytes, start, end, kind) =>
+      (format === undefined || kind === KINDS[type]) &&
+      (type === 'date' ? isPlainDate(bytes, start, end) : isPlainTimestamp(bytes, start, end, 9, true));
+    return typedConverter(type, ['date', 'timestamp'], dateReader(type, format, rounds), accepts);
+  }
+  if (format !== undefined) refuseFormat(format, `a ${type} has no format`);
+  if (type === 'string') return TO_TEXT;
+  return typedConverter(type, [], readBoolean, (_bytes, _start, _end, kind) => kind === KINDS.boolean);
+}
+
+/** The digits after the point that a number's format fixes. */
+export function scaleOf(format: string | undefined): number | undefined {
+  return format === undefined ? undefined : numberFormat(format)?.scale;
+}
+
+function numberTest(type: StatedType, format: string | undefined): Converter['accepts'] {
+  const hasPoint = type !== 'integer' && (format === undefined || numberFormat(format)?.point === '.');
+  const scale = type === 'decimal' ? scaleOf(format) : undefined;
+  if (scale && !hasPoint) return () => false;
+  const [fewest, most] = hasPoint ? [scale ?? 0, scale ?? 99] : [0, 0];
+  return (bytes, start, end) => isPlainNumber(bytes, start, end, 18, fewest, most);
+}
+
+function readBoolean(text: string): string {
+  return BOOLEANS.get(text.toLowerCase()) ?? refuse(text, 'is not a boolean: true or false, yes or no, 1 or 0');
+}

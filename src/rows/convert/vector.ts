@@ -1,0 +1,62 @@
+import { toPipelineError } from '../../core/error.js';
+import { BLANK, type Cell, cellAt, NULL, TEXT, type Vector, VectorBuilder } from '../batch.js';
+import { asBuffer, viewOf } from '../bytes.js';
+
+/** Converts or checks the cells of a column. */
+export interface Converter {
+  /** The kind of a cell that `accepts` passes. Unset if it keeps its own. */
+  readonly kind?: number | undefined;
+  /** Nulls are its business too. */
+  readonly seesNulls?: boolean;
+  /** A quick test of whether `convert` would give these very bytes. It may say no to any cell. */
+  accepts(bytes: Buffer, start: number, end: number, kind: number): boolean;
+  /** Throws a sentence about the cell, to which the caller adds the column and the line. */
+  convert(cell: Cell): Cell;
+}
+
+/** Shares `ends` with the given vector if no cell's text changed. `fail` says whether to go on after a bad cell. */
+export function convertVector(
+  vector: Vector,
+  converter: Converter,
+  fail: (row: number, cause: string) => boolean,
+): Vector {
+  const { starts, ends, kinds: before } = vector;
+  const { kind: accepted, seesNulls } = converter;
+  const bytes = asBuffer(vector.bytes);
+  const kinds = before.slice();
+  const changes = new Map<number, Cell>();
+  for (let row = 0; row < kinds.length; row++) {
+    const kind = before[row] as number;
+    if (kind <= BLANK && !seesNulls) {
+      if (accepted !== undefined && accepted !== TEXT) kinds[row] = NULL;
+    } else if (converter.accepts(bytes, starts[row] as number, ends[row] as number, kind))
+      kinds[row] = accepted ?? kind;
+    else {
+      try {
+        const cell = cellAt(vector, row);
+        const converted = converter.convert(cell);
+        if (converted !== cell) changes.set(row, converted);
+      } catch (error) {
+        if (!fail(row, toPipelineError(error).message)) break;
+      }
+    }
+  }
+  return changes.size === 0 ? { ...vector, kinds } : withChanges({ ...vector, kinds }, changes);
+}
+
+function withChanges({ bytes, starts, ends, kinds }: Vector, changes: ReadonlyMap<number, Cell>): Vector {
+  const builder = new VectorBuilder(kinds.length);
+  const view = viewOf(bytes);
+  const rows = changes.entries();
+  let next = rows.next().value;
+  for (let row = 0; row < kinds.length; row++) {
+    if (next?.[0] === row) {
+      builder.addCell(next[1]);
+      next = rows.next().value;
+    } else {
+      builder.addRange(view, starts[row] as number, ends[row] as number);
+      builder.endCell(kinds[row] as number);
+    }
+  }
+  return builder.build();
+}

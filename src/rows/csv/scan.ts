@@ -1,0 +1,202 @@
+import { type Batch, BLANK, emptyVector, NULL, TEXT, type Vector } from '../batch.js';
+import { sameBytes, viewOf } from '../bytes.js';
+import { CR, LF } from '../text.js';
+import type { Head } from './head.js';
+import { type CsvSettings, dialectOf } from './settings.js';
+
+// The fast path. It takes only rows about which there can be no doubt, and leaves the rest to csv-parse. So it decides
+// how fast a file is read, and never what the file means or how it fails.
+
+const SPACE = 0x20;
+const TAB = 0x09;
+const NONE = -1;
+/** The most cells in one run, which bounds the memory for their places. */
+const MAX_CELLS = 2 ** 19;
+
+/** Where each cell of the latest run ends, and each of its rows starts. One set serves a whole thread. */
+let room: { ends: Uint32Array; rowStarts: Uint32Array; lines: Float64Array } | undefined;
+
+export interface Run {
+  /** Unset if not even the first row was taken. */
+  readonly batch: Batch | undefined;
+  /** The place and the line after its rows. */
+  readonly end: number;
+  readonly line: number;
+  /** What stopped it is a quote that the chunk does not close. */
+  readonly open: boolean;
+}
+
+export class Scanner {
+  readonly #bytes: Buffer;
+  /** Past the last line feed, which then ends any cell without quotes. */
+  readonly #limit: number;
+  readonly #width: number;
+  readonly #delimiter: number;
+  readonly #quote: number;
+  readonly #escape: number;
+  readonly #nullValue: Buffer | undefined;
+  readonly #dialect: string | undefined;
+  /** The bytes that end a cell without quotes. */
+  readonly #stops = new Uint8Array(256);
+  /** A copy of the bytes, in which doubled quotes are made single. */
+  #unescaped: Buffer | undefined;
+
+  static suits({ delimiter, names }: Head, { quote = '"', escape: escapeWith = quote }: CsvSettings): boolean {
+    return (
+      names.length > 0 && delimiter !== quote && [delimiter, quote, escapeWith].every((text) => /^[\t -~]?$/.test(text))
+    );
+  }
+
+  constructor(bytes: Buffer, { delimiter, names }: Head, settings: CsvSettings) {
+    const { quote = '"', escape: escapeWith = quote, nullValue } = settings;
+    this.#bytes = bytes;
+    this.#limit = bytes.lastIndexOf(LF) + 1;
+    this.#width = names.length;
+    this.#delimiter = delimiter.charCodeAt(0);
+    this.#quote = quote ? quote.charCodeAt(0) : NONE;
+    this.#escape = escapeWith ? escapeWith.charCodeAt(0) : NONE;
+    this.#nullValue = nullValue === undefined ? undefined : Buffer.from(nullValue);
+    this.#dialect = dialectOf({ delimiter, quote, nullValue });
+    for (const byte of [this.#delimiter, this.#quote, CR, LF]) if (byte !== NONE) this.#stops[byte] = 1;
+  }
+
+  /** Takes as many rows as it can, from this place on. */
+  run(from: number, firstLine: number, wanted: readonly boolean[]): Run {
+    room ??= {
+      ends: new Uint32Array(MAX_CELLS),
+      rowStarts: new Uint32Array(MAX_CELLS),
+      lines: new Float64Array(MAX_CELLS),
+    };
+    const { ends, rowStarts, lines } = room;
+    const bytes = this.#bytes;
+    const limit = this.#limit;
+    const width = this.#width;
+    const delimiter = this.#delimiter;
+    const quote = this.#quote;
+    const escapeWith = this.#escape;
+    const stops = this.#stops;
+    const maxRows = Math.floor(MAX_CELLS / width);
+    let rowStart = from;
+    let line = 0;
+    let count = 0;
+    let returns = 0;
+    let escapes = 0;
+    /** Counts what a writer would spell in another way. */
+    let oddities = 0;
+    let open = false;
+
+    rows: while (rowStart < limit && count < maxRows) {
+      let at = rowStart;
+      let byte = bytes[at] as number;
+      if ((stops[byte] === 1 || byte <= SPACE) && this.#mayBeBlank(at)) break;
+      let breaks = 1;
+      for (let cell = count * width, last = cell + width - 1; ; cell++) {
+        if (byte !== quote) while (stops[byte] === 0) byte = bytes[++at] as number;
+        else {
+          const first = at + 1;
+          let needed = false;
+          for (;;) {
+            if (++at >= limit) {
+              open = true;
+              break rows;
+            }
+            byte = bytes[at] as number;
+            if (stops[byte] === 0) {
+              if (byte === escapeWith) break rows;
+              continue;
+            }
+            if (byte === quote) {
+              if (bytes[at + 1] !== quote) break;
+              if (escapeWith !== quote) break rows;
+              at++;
+              escapes++;
+            } else if (byte === escapeWith) break rows;
+            else if (byte === LF || (byte === CR && bytes[at + 1] !== LF)) breaks++;
+            needed = true;
+          }
+          if (!needed && at > first) oddities++;
+          byte = bytes[++at] as number;
+        }
+        ends[cell] = at;
+        if (cell === last) break;
+        if (byte !== delimiter) break rows;
+        byte = bytes[++at] as number;
+      }
+      for (; byte === delimiter; oddities++) byte = bytes[++at] as number;
+      if (byte === CR && bytes[at + 1] === LF) {
+        at++;
+        returns++;
+      } else if (byte !== LF) break;
+      rowStarts[count] = rowStart;
+      lines[count++] = firstLine + line;
+      line += breaks;
+      rowStart = at + 1;
+    }
+
+    const run = { end: rowStart, line: firstLine + line, open };
+    if (count === 0) return { ...run, batch: undefined };
+    const vectors = wanted.map((isWanted, column) =>
+      isWanted ? this.#vectorOf(column, count, escapes > 0) : undefined,
+    );
+    const lineEnding = returns === 0 ? '\n' : returns === count ? '\r\n' : undefined;
+    const original = oddities === 0 ? this.#originalOf(count, lineEnding) : undefined;
+    return { ...run, batch: { count, vectors, lines: lines.slice(0, count), bad: [], original } };
+  }
+
+  #mayBeBlank(rowStart: number): boolean {
+    const bytes = this.#bytes;
+    let at = rowStart;
+    while (bytes[at] === SPACE || bytes[at] === TAB || bytes[at] === this.#quote || bytes[at] === this.#delimiter) at++;
+    return bytes[at] === LF || bytes[at] === CR;
+  }
+
+  #originalOf(count: number, lineEnding: string | undefined): Batch['original'] {
+    const { ends: cellEnds, rowStarts } = room as NonNullable<typeof room>;
+    const width = this.#width;
+    if (this.#dialect === undefined) return undefined;
+    const ends = new Uint32Array(count);
+    for (let row = 0; row < count; row++) ends[row] = cellEnds[row * width + width - 1] as number;
+    return { dialect: this.#dialect, bytes: this.#bytes, starts: rowStarts.slice(0, count), ends, lineEnding, width };
+  }
+
+  #vectorOf(column: number, count: number, escaped: boolean): Vector {
+    const { ends: cellEnds, rowStarts } = room as NonNullable<typeof room>;
+    if (escaped) this.#unescaped ??= Buffer.from(this.#bytes);
+    const bytes = escaped ? (this.#unescaped as Buffer) : this.#bytes;
+    const width = this.#width;
+    const quote = this.#quote;
+    const vector = emptyVector(count, bytes);
+    const { starts, ends, kinds } = vector;
+    const nullValue = this.#nullValue && viewOf(this.#nullValue);
+    const view = viewOf(bytes);
+    for (let row = 0, cell = column; row < count; row++, cell += width) {
+      const start = column === 0 ? (rowStarts[row] as number) : (cellEnds[cell - 1] as number) + 1;
+      const end = cellEnds[cell] as number;
+      if (bytes[start] === quote) {
+        starts[row] = start + 1;
+        ends[row] = escaped ? undouble(bytes, start + 1, end - 1, quote) : end - 1;
+        kinds[row] = TEXT;
+      } else {
+        const isNull =
+          nullValue !== undefined &&
+          end - start === nullValue.byteLength &&
+          sameBytes(view, start, nullValue, 0, end - start);
+        starts[row] = start;
+        ends[row] = isNull ? start : end;
+        kinds[row] = isNull ? NULL : start === end ? BLANK : TEXT;
+      }
+    }
+    return vector;
+  }
+}
+
+/** Makes each doubled quote single, in place, and returns the new end. */
+function undouble(bytes: Buffer, start: number, end: number, quote: number): number {
+  let size = start;
+  for (let at = start; at < end; at++) {
+    const byte = bytes[at] as number;
+    bytes[size++] = byte;
+    if (byte === quote) at++;
+  }
+  return size;
+}

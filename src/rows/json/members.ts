@@ -1,0 +1,71 @@
+import { sameBytes, viewOf } from '../bytes.js';
+import { Fault, type Members, OPEN_BRACE, type Parser, repeatedKey } from './parser.js';
+import { NOT_AN_OBJECT } from './records.js';
+
+/** A member of the latest record. The objects are used again for the next one. */
+export interface Member {
+  keyStart: number;
+  keyEnd: number;
+  /** The place of its key among `names`. */
+  key: number;
+  start: number;
+  end: number;
+  kind: number;
+  untidy: boolean;
+}
+
+/** Reads the members of one record after another, within one stretch of text. */
+export class RecordMembers implements Members {
+  /** Every key so far. */
+  readonly names: string[];
+  readonly members: Member[] = [];
+  count = 0;
+  readonly #keys: Map<string, number>;
+  readonly #view: DataView;
+  /** For each key, the last record that had it. */
+  readonly #seenIn: number[] = [];
+  #record = 0;
+
+  constructor(bytes: Buffer, names: readonly string[]) {
+    this.names = [...names];
+    this.#keys = new Map(names.map((name, key) => [name, key]));
+    this.#view = viewOf(bytes);
+  }
+
+  read(parser: Parser): void {
+    if (parser.peek() !== OPEN_BRACE) {
+      parser.value();
+      throw new Fault(NOT_AN_OBJECT);
+    }
+    this.count = 0;
+    this.#record++;
+    parser.object(this);
+  }
+
+  add(keyStart: number, keyEnd: number, parser: Parser): void {
+    this.members[this.count] ??= { keyStart: 0, keyEnd: 0, key: 0, start: 0, end: 0, kind: 0, untidy: false };
+    const member = this.members[this.count++] as Member;
+    // Most records have the keys of the one before, in the same order.
+    const length = keyEnd - keyStart;
+    if (
+      length !== member.keyEnd - member.keyStart ||
+      !sameBytes(this.#view, keyStart, this.#view, member.keyStart, length)
+    ) {
+      member.key = this.#keyOf(parser.textAt(keyStart, keyEnd));
+      member.keyStart = keyStart;
+      member.keyEnd = keyEnd;
+    }
+    if (this.#seenIn[member.key] === this.#record) throw repeatedKey(this.names[member.key] as string);
+    this.#seenIn[member.key] = this.#record;
+    member.start = parser.start;
+    member.end = parser.at;
+    member.kind = parser.kind;
+    member.untidy = parser.untidy;
+  }
+
+  #keyOf(name: string): number {
+    const key = this.#keys.get(name) ?? this.names.push(name) - 1;
+    this.#keys.set(name, key);
+    return key;
+  }
+}

@@ -1,0 +1,17 @@
+import { CSV_OPTIONS, type CsvSettings, csvImpliedBy } from './csv/settings.js';
+
+/** The options that a location states, under the key of each format. */
+export interface FormatOptions {
+  readonly csv?: CsvSettings | undefined;
+}
+
+export const OPTION_SCHEMAS = {
+  csv: { keys: CSV_OPTIONS, description: '[How a CSV file is spelled](rows.md#csv-settings). Default: RFC 4180.' },
+} satisfies Record<keyof FormatOptions, unknown>;
+
+export const OPTION_KEYS = Object.keys(OPTION_SCHEMAS) as (keyof FormatOptions)[];
+
+/** With what a file's extension implies. */
+export function optionsFor(stated: FormatOptions, extension: string): FormatOptions {
+  return { ...stated, csv: { ...csvImpliedBy(extension), ...stated.csv } };
+}

@@ -1,0 +1,154 @@
+import { availableParallelism } from 'node:os';
+import { setImmediate } from 'node:timers/promises';
+import type { Worker } from 'node:worker_threads';
+import { type ErrorKind, PipelineError, toPipelineError } from '../core/error.js';
+import { workerScript } from '../core/worker-script.js';
+
+/** A thread takes a twentieth of a second to start and warm up, which less work than this does not repay. */
+const WORTH_THREADS = 24 * 2 ** 20;
+/** The main thread works too. More would only wait for it, and each costs memory. */
+const MAX_WORKERS = 3;
+/** One to work on, and one that is there when that ends. */
+const TASKS_PER_WORKER = 2;
+const SMALL_TASK = 2 ** 16;
+
+/** Work that gives its result in steps, so that no step need be large. The last is what it returns. */
+export type Work<Input, Step> = (input: Input) => AsyncGenerator<Step, Step>;
+
+export interface Task<Step> extends AsyncIterable<Step> {
+  /** For a task whose steps will not be taken. */
+  cancel(): void;
+}
+
+export type Request = { id: number; name: string; input: unknown } | { id: number; cancel: boolean };
+export type Reply = { id: number; result?: IteratorResult<unknown>; error?: { kind: ErrorKind; message: string } };
+
+class Thread {
+  readonly #worker: Worker;
+  readonly #waiting = new Map<number, (reply: Reply) => void>();
+  #usable = false;
+  #failure: Reply['error'];
+
+  constructor(worker: Worker) {
+    this.#worker = worker;
+    worker.on('message', (reply: Reply) => {
+      this.#usable = true;
+      this.#waiting.get(reply.id)?.(reply);
+    });
+    worker.on('error', (cause) => {
+      this.#usable = false;
+      this.#failure = { kind: 'failed', message: `A worker thread failed: ${toPipelineError(cause).message}` };
+      for (const [id, settle] of this.#waiting) settle({ id, error: this.#failure });
+    });
+    worker.unref();
+  }
+
+  get load(): number {
+    return this.#usable ? this.#waiting.size : Infinity;
+  }
+
+  ask<Step>(request: Request): Promise<IteratorResult<Step, Step>> {
+    return new Promise((resolve, reject) => {
+      const settle = ({ id, result, error }: Reply): void => {
+        this.#waiting.delete(id);
+        if (this.#waiting.size === 0) this.#worker.unref();
+        if (error) reject(new PipelineError(error.kind, error.message));
+        else resolve(result as IteratorResult<Step, Step>);
+      };
+      if (this.#failure) return settle({ id: request.id, error: this.#failure });
+      this.#waiting.set(request.id, settle);
+      this.#worker.ref();
+      this.#worker.postMessage(request);
+    });
+  }
+
+  cancel(id: number): void {
+    this.#worker.postMessage({ id, cancel: true });
+  }
+}
+
+const threads: Thread[] = [];
+const bytes = { expected: 0, done: 0 };
+let started = false;
+let lastId = 0;
+
+/** Starts the threads ahead of work that is sure to need them. */
+export function expectWork(size: number): void {
+  if (size > SMALL_TASK) bytes.expected += size;
+  const script = workerScript();
+  if (started || !script || Math.max(bytes.expected, bytes.done) < WORTH_THREADS) return;
+  started = true;
+  void import('node:worker_threads').then(({ Worker }) => {
+    const count = Math.min(MAX_WORKERS, availableParallelism() - 1);
+    while (threads.length < count) threads.push(new Thread(new Worker(script)));
+  });
+}
+
+/** How many tasks are worth having under way. */
+export function tasksAhead(): number {
+  return 2 + (TASKS_PER_WORKER + 1) * threads.length;
+}
+
+/**
+ * Gives the work to a thread that is free, or else does its first step here. `name` is the work's own in `worker.ts`,
+ * and `size` is about how many bytes it handles, or 0 to keep it here.
+ */
+export async function startTask<Input, Step>(
+  name: string,
+  work: Work<Input, Step>,
+  input: Input,
+  size: number,
+): Promise<Task<Step>> {
+  const isLarge = size > SMALL_TASK;
+  if (isLarge) bytes.done += size;
+  expectWork(0);
+  const [thread] = isLarge ? threads.filter(({ load }) => load < TASKS_PER_WORKER).sort((a, b) => a.load - b.load) : [];
+  const id = ++lastId;
+  const local = thread ? undefined : work(input);
+  const next = (request: Request): Promise<IteratorResult<Step, Step>> =>
+    local?.next() ?? (thread as Thread).ask(request);
+  const first = next({ id, name, input });
+  // Its failure is thrown in its turn, or is of no interest once the consumer has left.
+  const settled = first.catch(() => {});
+  if (local) await settled;
+  // Lets timers through, and the threads' replies, which tell who is free for the next task.
+  if (local && isLarge) await setImmediate();
+  const cancel = (): void => thread?.cancel(id);
+  return {
+    cancel,
+    async *[Symbol.asyncIterator]() {
+      let step = await first;
+      try {
+        for (; !step.done; step = await next({ id, cancel: false })) {
+          yield step.value;
+          await setImmediate();
+        }
+        yield step.value;
+      } finally {
+        if (!step.done) cancel();
+      }
+    },
+  };
+}
+
+/** Pulls items before they are asked for, so that the tasks which they start run side by side. */
+export async function* lookAhead<Item extends { readonly task?: Task<unknown> | undefined }>(
+  items: AsyncGenerator<Item>,
+): AsyncGenerator<Item> {
+  const coming: Promise<IteratorResult<Item>>[] = [];
+  try {
+    for (;;) {
+      while (coming.length < tasksAhead()) {
+        coming.push(items.next());
+        coming.at(-1)?.catch(() => {});
+      }
+      const { value, done } = await (coming.shift() as Promise<IteratorResult<Item>>);
+      if (done) return;
+      yield value;
+    }
+  } finally {
+    for (const unused of await Promise.allSettled(coming))
+      if (unused.status === 'fulfilled' && !unused.value.done) unused.value.value.task?.cancel();
+    await items.return(undefined);
+  }
+}

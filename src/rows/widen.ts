@@ -1,0 +1,44 @@
+import type { Column } from './column.js';
+import { badData } from './table.js';
+
+const DIGITS_OF_AN_INTEGER = 20;
+
+/**
+ * The column that holds the values of both, in a sink with one type for each column. It is `first` itself if that does.
+ */
+export function widen(first: Column, later: Column): Column {
+  if (later.unknown) return first;
+  if (first.unknown) return { ...later, name: first.name };
+  if (first.type === 'string' || first.type === 'json') return first;
+  const wider = first.type === later.type ? sameType(first, later) : numbers(first, later);
+  if (wider)
+    return Object.entries(wider).every(([key, value]) => Reflect.get(first, key) === value)
+      ? first
+      : { ...first, ...wider };
+  const [own, other] = [later, first].map(({ type, zoned }) => (zoned ? `${type} with a zone` : type));
+  throw badData(
+    undefined,
+    `The column "${first.name}" is ${own} here, but ${other} in the first file. Give it a "type" under "columns".`,
+  );
+}
+
+function sameType(first: Column, later: Column): Partial<Column> | undefined {
+  if (first.type === 'decimal') return decimals(first, later);
+  if (Boolean(first.zoned) !== Boolean(later.zoned)) return first.stated ? { zoned: undefined } : undefined;
+  if (first.bits === later.bits && first.unsigned === later.unsigned) return {};
+  return { bits: first.bits === undefined ? undefined : 64, unsigned: first.unsigned && later.unsigned };
+}
+
+function numbers(first: Column, later: Column): Partial<Column> | undefined {
+  const decimal = [first, later].find(({ type }) => type === 'decimal');
+  if (!decimal || ![first.type, later.type].includes('integer')) return undefined;
+  const whole = { ...decimal, precision: DIGITS_OF_AN_INTEGER, scale: 0 };
+  return { type: 'decimal', bits: undefined, unsigned: undefined, ...decimals(decimal, whole) };
+}
+
+function decimals(first: Column, later: Column): Partial<Column> {
+  if (first.scale === undefined || later.scale === undefined) return { precision: undefined, scale: undefined };
+  const scale = Math.max(first.scale, later.scale);
+  if (first.precision === undefined || later.precision === undefined) return { precision: undefined, scale };
+  return { precision: Math.max(first.precision - first.scale, later.precision - later.scale) + scale, scale };
+}
