@@ -1,10 +1,11 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync, writeFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { delimiter, join, resolve } from 'node:path';
 import type { Race } from './workload.js';
 
 const DIST = resolve(process.env.FRESHMART_DIST ?? join(import.meta.dirname, '../dist'));
+export const CLI: readonly string[] = [process.execPath, join(DIST, 'cli.js')];
 
 export interface Racer {
   readonly name: string;
@@ -16,6 +17,10 @@ export interface Racer {
 export interface Measurement {
   readonly seconds: number;
   readonly megabytes: number;
+}
+
+export function isOnPath(program: string): boolean {
+  return (process.env.PATH ?? '').split(delimiter).some((folder) => existsSync(join(folder, program)));
 }
 
 /** The bundled CLI, and the bundled action as a runner starts it. */
@@ -36,7 +41,7 @@ export function productRacers({ pipeline }: Race, folder: string): Racer[] {
   return [
     {
       name: 'cli',
-      command: [process.execPath, join(DIST, 'cli.js'), 'run', 'pipeline.yml', '--report', report],
+      command: [...CLI, 'run', 'pipeline.yml', '--report', report],
       report,
     },
     { name: 'action', command: [process.execPath, join(DIST, 'action.js')], env, report },

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
-import { appendFileSync, createReadStream, mkdirSync, readdirSync, rmSync } from 'node:fs';
+import { appendFileSync, createReadStream, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
+import { BlobClient, StorageSharedKeyCredential } from '@azure/storage-blob';
 import { ACCOUNT_KEY, type Config, type Simulator, startSimulator } from '../test/simulator/index.js';
 import type { Race, Setting } from './workload.js';
 
@@ -29,6 +30,8 @@ export interface Place {
   fill(files: readonly File[]): Promise<void> | void;
   /** `labels` adds the content type and metadata, which only blobs have. */
   contents(labels?: boolean): Promise<Contents>;
+  write(name: string, bytes: Buffer): Promise<void> | void;
+  read(name: string): Promise<Buffer> | Buffer;
 }
 
 export type Store = (typeof ACCOUNTS)[number] | 'disk';
@@ -58,6 +61,11 @@ function blobs(simulator: Simulator, account: string, container: string): Place 
       }
       return contents;
     },
+    write: (name, bytes) => simulator.seed(key, [{ name, base64: bytes.toString('base64') }]),
+    async read(name) {
+      const credential = new StorageSharedKeyCredential(account, ACCOUNT_KEY);
+      return new BlobClient(`${simulator.url}/${key}/${name}`, credential).downloadToBuffer();
+    },
   };
 }
 
@@ -86,6 +94,8 @@ function disk(folder: string, container: string): Place {
       }
       return contents;
     },
+    write: (name, bytes) => writeFileSync(join(root, name), bytes),
+    read: (name) => readFileSync(join(root, name)),
   };
 }
 

@@ -2,11 +2,11 @@
 // Usage: npm run bench -- [--only NAME,NAME] [--runs 3] [--scale 1] [--seed 1]
 // Blob storage is test/simulator, under the network model in places.ts, not Azure. Peak memory needs GNU time.
 // The workloads of STORAGE_AT_SCALE run only when --only names them. FRESHMART_DIST names a bundle other than dist/.
-import { existsSync, mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { delimiter, join } from 'node:path';
+import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { type Measurement, measure, productRacers } from './measure.js';
+import { isOnPath, type Measurement, measure, productRacers } from './measure.js';
 import type { Race, Setting, Workloads } from './workload.js';
 import { DATABASE } from './workloads/database.js';
 import { LANGUAGE } from './workloads/language.js';
@@ -37,10 +37,6 @@ function settingIn(folder: string): Setting {
       return Math.floor((state / 2 ** 32) * below);
     },
   };
-}
-
-function isOnPath(program: string): boolean {
-  return (process.env.PATH ?? '').split(delimiter).some((folder) => existsSync(join(folder, program)));
 }
 
 /** The racers take turns, so that a slow spell of the machine falls on all of them. */
