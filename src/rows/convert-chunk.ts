@@ -38,9 +38,11 @@ export async function* convertChunk(conversion: Conversion): AsyncGenerator<Conv
   const writer = typeof sink === 'object' ? (await loadFormat(sink.format)).writer : undefined;
   const encoder =
     typeof sink === 'object' && writer ? writer.encoder(sink.columns, sink.options) : sink ? AS_THEY_ARE : NOWHERE;
+  const dialect = typeof sink === 'object' && shape.keepsText ? writer?.dialect?.(sink.options) : undefined;
+  const passing = dialect === undefined ? undefined : { dialect, wanted: shape.wanted(false) };
   const batches = isBatch(chunk)
     ? only(chunk)
-    : (await loadFormat(format ?? '')).decode?.(chunk, conversion.shape.own, wanted);
+    : (await loadFormat(format ?? '')).decode?.(chunk, conversion.shape.own, wanted, passing);
   let step: Converted = { pieces: [], count: 0, bad: [] };
   let size = 0;
   for (;;) {

@@ -53,6 +53,8 @@ export interface Shape {
   readonly columns: readonly Column[];
   /** Set when `apply` only ever puts these cells after a row's own. */
   readonly appends: Row | undefined;
+  /** Whether every row that goes on starts with its own text. */
+  readonly keepsText: boolean;
   /** Which of the source's columns it needs, to check rows or also to pass them on. */
   wanted(passesOn: boolean): boolean[];
   apply(batch: Batch): Batch;
@@ -92,6 +94,7 @@ export function fitRules({ rules, own, path, target, fit, rejects }: ShapeSpec):
     columns,
     appends:
       keepsOrder && converting.length === 0 ? fields.slice(own.length).map(({ constant }) => constant) : undefined,
+    keepsText: keepsOrder && fields.every(({ converters }) => converters.length === 0),
     wanted(passesOn) {
       const used = new Set([...converting, ...(passesOn ? fields : [])].map(({ index }) => index));
       return own.map(({ problem }, index) => used.has(index) || (rejects && converting.length > 0 && !problem));

@@ -75,6 +75,12 @@ export interface Ranges {
   read(start: number, end: number): AsyncIterable<Uint8Array>;
 }
 
+/** Rows that have an `original` in this dialect go to their sink as that text, so fewer of their cells are needed. */
+export interface Passing {
+  readonly dialect: string;
+  readonly wanted: readonly boolean[];
+}
+
 /** It may hold rows back, to encode many at once. */
 export interface Encoder {
   add(batch: Batch): Piece[];
@@ -85,7 +91,12 @@ export interface Encoder {
 export interface Format {
   read(source: Source): Promise<Table>;
   /** Lines count from the chunk's own, or else from 0. */
-  decode?(chunk: Chunk, columns: readonly Column[], wanted: readonly boolean[]): Generator<Batch, ChunkEnd>;
+  decode?(
+    chunk: Chunk,
+    columns: readonly Column[],
+    wanted: readonly boolean[],
+    passing?: Passing,
+  ): Generator<Batch, ChunkEnd>;
   /** For a format whose rows a lookup should get as they are, and not as a table. */
   values?(source: Source): AsyncIterable<readonly Value[]>;
   readonly writer?: Writer;
@@ -96,6 +107,8 @@ export interface Writer {
   readonly chunkSize?: number;
   /** For a format with typed columns: what it stores a column as. Every cell is made to fit that before it comes. */
   columnFor?(column: Column): Column;
+  /** The dialect of the `original` text that its encoder takes in place of cells. */
+  dialect?(options: FormatOptions): string | undefined;
   encoder(columns: readonly Column[], options: FormatOptions): Encoder;
   write(columns: readonly Column[], pieces: AsyncIterable<Piece>, options: FormatOptions): AsyncIterable<Uint8Array>;
 }

@@ -2,7 +2,7 @@ import type { PipelineError } from '../../core/error.js';
 import { counted } from '../../core/words.js';
 import { type BadRow, type Batch, batchOf, textOf } from '../batch.js';
 import { asBuffer } from '../bytes.js';
-import { badData, type Chunk, type ChunkEnd, LARGEST_RECORD } from '../table.js';
+import { badData, type Chunk, type ChunkEnd, LARGEST_RECORD, type Passing } from '../table.js';
 import { CR, checkUtf8, LF } from '../text.js';
 import type { Head } from './head.js';
 import { csvLine } from './line.js';
@@ -25,7 +25,11 @@ export interface CsvDetail {
 }
 
 /** The rows of a chunk that starts with a row. What the fast path declines goes to csv-parse, a window at a time. */
-export function* decodeRows(chunk: Chunk<CsvDetail>, wanted: readonly boolean[]): Generator<Batch, ChunkEnd> {
+export function* decodeRows(
+  chunk: Chunk<CsvDetail>,
+  wanted: readonly boolean[],
+  passing?: Passing,
+): Generator<Batch, ChunkEnd> {
   const { head, settings, last, referenceOnly } = chunk.detail;
   const bytes = asBuffer(chunk.bytes);
   checkUtf8(bytes);
@@ -39,7 +43,7 @@ export function* decodeRows(chunk: Chunk<CsvDetail>, wanted: readonly boolean[])
 
   while (at < bytes.length) {
     if (bytes.length - at > LARGEST_RECORD && lineEndAfter(bytes, at) - at > LARGEST_RECORD) throw tooLong(line);
-    const run = scanner?.run(at, line, wanted);
+    const run = scanner?.run(at, line, wanted, passing);
     if (run?.batch) {
       if (run.batch.count >= SHORT_RUN) window = SMALLEST_WINDOW;
       [at, line] = [run.end, run.line];

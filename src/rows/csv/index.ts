@@ -15,7 +15,7 @@ export const csv: Format = {
       chunks: ({ chunkSize }) => chunksOf(source, head, chunkSize),
     };
   },
-  decode: (chunk, _columns, wanted) => decodeRows(chunk as Chunk<CsvDetail>, wanted),
+  decode: (chunk, _columns, wanted, passing) => decodeRows(chunk as Chunk<CsvDetail>, wanted, passing),
   writer: csvWriter,
 };
 

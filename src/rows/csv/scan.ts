@@ -1,5 +1,6 @@
 import { type Batch, BLANK, emptyVector, NULL, TEXT, type Vector } from '../batch.js';
 import { sameBytes, viewOf } from '../bytes.js';
+import type { Passing } from '../table.js';
 import { CR, LF } from '../text.js';
 import type { Head } from './head.js';
 import { type CsvSettings, dialectOf } from './settings.js';
@@ -61,7 +62,7 @@ export class Scanner {
   }
 
   /** Takes as many rows as it can, from this place on. */
-  run(from: number, firstLine: number, wanted: readonly boolean[]): Run {
+  run(from: number, firstLine: number, wanted: readonly boolean[], passing?: Passing): Run {
     room ??= {
       ends: new Uint32Array(MAX_CELLS),
       rowStarts: new Uint32Array(MAX_CELLS),
@@ -135,11 +136,12 @@ export class Scanner {
 
     const run = { end: rowStart, line: firstLine + line, open };
     if (count === 0) return { ...run, batch: undefined };
-    const vectors = wanted.map((isWanted, column) =>
-      isWanted ? this.#vectorOf(column, count, escapes > 0) : undefined,
-    );
     const lineEnding = returns === 0 ? '\n' : returns === count ? '\r\n' : undefined;
     const original = oddities === 0 ? this.#originalOf(count, lineEnding) : undefined;
+    const needed = original && original.dialect === passing?.dialect ? passing.wanted : wanted;
+    const vectors = needed.map((isWanted, column) =>
+      isWanted ? this.#vectorOf(column, count, escapes > 0) : undefined,
+    );
     return { ...run, batch: { count, vectors, lines: lines.slice(0, count), bad: [], original } };
   }
 

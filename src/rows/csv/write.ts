@@ -11,6 +11,7 @@ const SPACE = 0x20;
 const MULTIBYTE = /^(big5|euc-|gb|iso-2022-|shift_jis)/;
 
 export const csvWriter: Writer = {
+  dialect: ({ csv = {} }) => dialectOf(csv),
   encoder: (_columns, { csv = {} }) => ({
     add: (batch) => [{ bytes: encode(batch, csv), count: batch.count }],
     end: () => [],

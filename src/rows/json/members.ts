@@ -24,12 +24,15 @@ export class RecordMembers implements Members {
   readonly #view: DataView;
   /** For each key, the last record that had it. */
   readonly #seenIn: number[] = [];
+  readonly #size: number;
   #record = 0;
+  #known = false;
 
   constructor(bytes: Buffer, names: readonly string[]) {
     this.names = [...names];
     this.#keys = new Map(names.map((name, key) => [name, key]));
     this.#view = viewOf(bytes);
+    this.#size = bytes.length;
   }
 
   read(parser: Parser): void {
@@ -42,15 +45,21 @@ export class RecordMembers implements Members {
     parser.object(this);
   }
 
+  /** Most records have the keys of the one before, in the same order. */
+  knownKeyAt(start: number): number {
+    const member = this.members[this.count];
+    const length = member ? member.keyEnd - member.keyStart : 0;
+    this.#known =
+      member !== undefined &&
+      start + length <= this.#size &&
+      sameBytes(this.#view, start, this.#view, member.keyStart, length);
+    return this.#known ? length : 0;
+  }
+
   add(keyStart: number, keyEnd: number, parser: Parser): void {
     this.members[this.count] ??= { keyStart: 0, keyEnd: 0, key: 0, start: 0, end: 0, kind: 0, untidy: false };
     const member = this.members[this.count++] as Member;
-    // Most records have the keys of the one before, in the same order.
-    const length = keyEnd - keyStart;
-    if (
-      length !== member.keyEnd - member.keyStart ||
-      !sameBytes(this.#view, keyStart, this.#view, member.keyStart, length)
-    ) {
+    if (!this.#known) {
       member.key = this.#keyOf(parser.textAt(keyStart, keyEnd));
       member.keyStart = keyStart;
       member.keyEnd = keyEnd;

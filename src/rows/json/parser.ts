@@ -35,6 +35,8 @@ export class Fault {
 
 /** Takes the members of an object. The parser is at the end of the value, whose kind and place it has. */
 export interface Members {
+  /** The length of the key that starts here, if it is the one that is expected next. */
+  knownKeyAt?(start: number): number;
   add(keyStart: number, keyEnd: number, parser: Parser): void;
 }
 
@@ -86,7 +88,9 @@ export class Parser {
     for (let more = !this.#takes(CLOSE_BRACE); more; more = this.#continues(CLOSE_BRACE)) {
       if (this.peek() !== QUOTE) throw this.expected('a key in double quotes');
       const keyStart = this.at;
-      this.#text();
+      const known = members.knownKeyAt?.(keyStart);
+      if (known) this.at += known;
+      else this.#text();
       const keyEnd = this.at;
       if (!this.#takes(COLON)) throw this.expected('a colon');
       this.value(depth);

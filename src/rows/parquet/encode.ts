@@ -3,7 +3,7 @@ import type { Encoding } from 'hyparquet';
 import { ByteWriter } from 'hyparquet-writer';
 import { writePageHeader } from 'hyparquet-writer/src/datapage.js';
 import { writeRleBitPackedHybrid } from 'hyparquet-writer/src/encoding.js';
-import { snappyCompress } from 'hyparquet-writer/src/snappy.js';
+import { snappyCompressor } from 'hysnappy';
 import { BLANK, NULL, type Vector } from '../batch.js';
 import { asBuffer, ByteBuilder, sameBytes, viewOf } from '../bytes.js';
 import type { Column } from '../column.js';
@@ -15,6 +15,8 @@ type PageHeader = Parameters<typeof writePageHeader>[1];
 const SAMPLE_VALUES = 4096;
 const MAX_ENTRIES = 2 ** 15;
 const MAX_DICTIONARY_BYTES = 2 ** 20;
+
+const snappyCompress = snappyCompressor();
 
 /** What the footer says of one column of one row group. Places count from the group's start. */
 export interface ChunkFacts {
@@ -34,7 +36,8 @@ export function writeColumn(column: Column, vectors: readonly Vector[], count: n
   const defined = new Uint8Array(count);
   let [row, present] = [0, 0];
   for (const { kinds } of vectors) {
-    for (let at = 0; at < kinds.length; at++) present += defined[row++] = (kinds[at] as number) > highestNull ? 1 : 0;
+    present += markDefined(kinds, highestNull, defined.subarray(row));
+    row += kinds.length;
   }
   const dictionary = column.type === 'boolean' ? undefined : dictionaryOf(vectors, highestNull, present, storage);
   const values = dictionary?.values ?? plainValues(vectors, highestNull, present, storage);
@@ -63,6 +66,17 @@ export function writeColumn(column: Column, vectors: readonly Vector[], count: n
   unpackedSize += writePage({ type: 'DATA_PAGE', data_page_header: header }, page.getBytes(), out);
   const bounds = column.unsigned ? undefined : boundsOf(values, storage);
   return { start, dataStart, size: out.offset - start, unpackedSize, nulls: count - present, bounds };
+}
+
+/** Returns how many are. */
+function markDefined(kinds: Uint8Array, highestNull: number, defined: Uint8Array): number {
+  if (!kinds.includes(NULL) && !kinds.includes(highestNull)) {
+    defined.fill(1, 0, kinds.length);
+    return kinds.length;
+  }
+  let present = 0;
+  for (let at = 0; at < kinds.length; at++) present += defined[at] = (kinds[at] as number) > highestNull ? 1 : 0;
+  return present;
 }
 
 /** Returns the size that it would have had without compression. */
