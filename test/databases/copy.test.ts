@@ -144,8 +144,8 @@ describe('an export', () => {
     const out = { copy: { from: table('exact'), to: `out/exact.${format}` } };
     await run([out, { copy: { from: `out/exact.${format}`, to: table('back') } }]);
     expect(fileRows(await run([out]))).toEqual(['exact unchanged']);
-    // A Parquet column has one scale, so 0.10 comes back with more zeros.
-    if (format === 'parquet') await query('update exact set price = round(price, 9)');
+    // A decimal without a scale has 18 places in Parquet, so 0.10 comes back with more zeros.
+    if (format === 'parquet') await query('update exact set price = round(price, 18)');
     expect(await rows('back')).toEqual(await rows('exact'));
   });
 

@@ -3,10 +3,13 @@ import { createServer } from 'node:net';
 import { afterEach, expect, test } from '@jest/globals';
 import { Redactor } from '../../src/core/redactor.js';
 import { openPostgres } from '../../src/databases/postgres/index.js';
+import { rowAt } from '../../src/rows/batch.js';
 import { csvLine } from '../../src/rows/csv/line.js';
 import { newDatabase, testOnServer } from '../support/postgres.js';
 
 const { signal } = new AbortController();
+const CSV = { format: 'csv', options: {} };
+const line = csvLine({});
 const opened = [];
 afterEach(() => Promise.all(opened.splice(0).map((database) => database.close())));
 
@@ -21,21 +24,25 @@ async function setUp(sql) {
   const db = open(url);
   const load = async (mode, columns, ...parts) => {
     const key = (await db.describe('t', signal)).keys.find((names) => names.every((name) => columns.includes(name)));
-    return db.load('t', { mode, columns, key, pieces: each(parts) }, signal);
+    return db.load('t', { mode, columns, key, pieces: each(parts, db.loadFormat) }, signal);
   };
   const csv = (text, parameters?) =>
-    db.read({ text, parameters }, signal, async ({ batches }) => {
+    db.read({ text, parameters }, signal, async (table) => {
       const lines = [];
-      for await (const { rows } of batches) lines.push(...rows.map(csvLine({})));
+      for await (const batch of table.chunks({ wanted: table.columns.map(() => true), chunkSize: 2 ** 16 }))
+        for (let row = 0; row < batch.count; row++) lines.push(line(rowAt(batch, row)));
       return lines;
     });
   return { db, url, query, load, csv };
 }
 
-async function* each(parts) {
+/** A part is a list of rows, CSV text with its count of rows, or an error to throw. */
+async function* each(parts, { options }) {
+  const spell = csvLine(options.csv);
   for (const part of parts) {
     if (part instanceof Error) throw part;
-    yield part;
+    const text = part.text ?? part.map((row) => `${spell(row)}\n`).join('');
+    yield { bytes: Buffer.from(text), count: part.count ?? part.length };
   }
 }
 
@@ -104,7 +111,7 @@ test.each([
   expect(`${(await csv(text)).join('\n')}\n`).toBe(expected);
   let joined = '';
   await db.read({ text }, signal, async (table) => {
-    for await (const piece of table.joined({}, [])) joined += piece.text;
+    for await (const piece of table.encoded(CSV, [])) joined += Buffer.from(piece.bytes).toString();
   });
   expect(joined).toBe(expected);
 });
@@ -170,7 +177,7 @@ test.each([
 });
 
 testOnServer('loads side by side do not double rows', async () => {
-  const { load, csv } = await setUp('create table t (a text)');
+  const { load, csv } = await setUp('create table t (a text primary key)');
   await Promise.all(Array.from({ length: 20 }, () => load('update', ['a'], [['x']])));
   expect(await csv('table t')).toEqual(['x']);
 });
@@ -189,7 +196,7 @@ testOnServer('an abort stops the statement on the server', async () => {
 testOnServer('an export that is left early frees its connection', async () => {
   const { db, csv } = await setUp('select');
   await db.read({ text: 'select generate_series(1, 1e9::int)' }, signal, async (table) => {
-    for await (const _ of table.joined({}, [])) break;
+    for await (const _ of table.encoded(CSV, [])) break;
   });
   expect(await csv('select 1')).toEqual(['1']);
 });
