@@ -56,6 +56,7 @@ describe('a load', () => {
     ['numeric(6,2)', '-1.005', '-1.01'],
     ['numeric(6,2)', '1e-3', '0.00'],
     ['numeric(6)', '2.5', '3'],
+    ['numeric(4,-2)', '1250', '1300'],
     ['int', '2.5', '3'],
     ['money', '1.005', '$1.01'],
     ['date', '2024-01-15 23:59:59', '2024-01-15'],
@@ -102,7 +103,8 @@ describe('a load', () => {
     ['varchar(3)', 'abcd', /longer than/],
     ['varchar(3)', 'abc ', /longer than/],
     ['char(3)', 'abcd', /longer than/],
-    ['name', 'e'.repeat(64), /longer than/],
+    ['name', 'é'.repeat(32), /longer than/],
+    ['"char"', 'é', /longer than/],
     ['bytea', 'plain text!', /Base64/],
   ])('into %s refuses "%s", even with allowRounding', async (type, value, reason) => {
     const stage = await stageFor(type, value);

@@ -35,8 +35,8 @@ const TYPES: Readonly<Record<number, Traits>> = {
 const LOADED_TYPES: Readonly<Record<number, Omit<TableColumn, 'name'>>> = {
   [builtins.MONEY]: { type: 'decimal', precision: 19, scale: 2, money: true },
   [builtins.TIMETZ]: { type: 'time', zoned: true },
-  [builtins.CHAR]: { type: 'string', length: 1 },
-  [NAME]: { type: 'string', length: 63 },
+  [builtins.CHAR]: { type: 'string', length: 1, countsBytes: true },
+  [NAME]: { type: 'string', length: 63, countsBytes: true },
 };
 
 export function columnOf(name: string, typeId: number, modifier: number, traits = TYPES[typeId]): Column {
@@ -47,13 +47,18 @@ export function columnOf(name: string, typeId: number, modifier: number, traits 
   const stated = modifier - HEADER_BYTES;
   if (typeId === builtins.VARCHAR || typeId === builtins.BPCHAR) return { ...column, length: stated };
   if (column.type !== 'decimal') return column;
-  // The scale is the low 11 bits, signed. A negative one adds zeros before the point.
-  const scale = (stated << 21) >> 21;
+  const scale = scaleIn(modifier);
   return { ...column, precision: (stated >> 16) - Math.min(0, scale), scale: Math.max(0, scale) };
 }
 
+/** It is the low 11 bits, signed. A negative one adds zeros before the point. */
+function scaleIn(modifier: number): number {
+  return ((modifier - HEADER_BYTES) << 21) >> 21;
+}
+
 export function sinkColumnOf(name: string, typeId: number, modifier: number): TableColumn {
-  return { ...columnOf(name, typeId, modifier, LOADED_TYPES[typeId] ?? TYPES[typeId]), inDatabase: true };
+  const zeros = typeId === builtins.NUMERIC && modifier >= 0 ? Math.max(0, -scaleIn(modifier)) : undefined;
+  return { ...columnOf(name, typeId, modifier, LOADED_TYPES[typeId] ?? TYPES[typeId]), zeros, inDatabase: true };
 }
 
 const FINITE = /\d$/;

@@ -7,7 +7,8 @@ import type { Settings } from '../settings.js';
 const TYPES: readonly (readonly [RegExp, string | undefined])[] = [
   [/^(string|guid|)$/, undefined],
   [/^(u?int(16|32|64)?|integer|s?byte|long)$/, 'integer'],
-  [/^(decimal|double|single|number)$/, 'decimal'],
+  [/^(decimal|number)$/, 'decimal'],
+  [/^(double|single)$/, 'double'],
   [/^boolean$/, 'boolean'],
   [/^date$/, 'date'],
   [/^datetime(offset)?$/, 'timestamp'],

@@ -16,6 +16,10 @@ export interface SinkColumn extends Column {
   readonly inDatabase?: boolean | undefined;
   /** It takes amounts with a currency sign and thousands separators. */
   readonly money?: boolean | undefined;
+  /** How many digits before a decimal's point are always zero. */
+  readonly zeros?: number | undefined;
+  /** Its `length` counts bytes of UTF-8. */
+  readonly countsBytes?: boolean | undefined;
 }
 
 const NUMBERS = ['integer', 'decimal', 'double'] as const;
@@ -57,7 +61,7 @@ function converterFor(own: Column, sink: SinkColumn, rounds: boolean): Converter
         () => false,
       );
     case 'string':
-      return sink.length === undefined ? undefined : limitedText(sink.length);
+      return sink.length === undefined ? undefined : limitedText(sink.length, sink);
     case 'binary':
       return sink.inDatabase ? HEX : undefined;
     case 'json':
@@ -85,11 +89,17 @@ function integer({ bits = 64, unsigned }: SinkColumn, rounds: boolean): Converte
 }
 
 function decimal(
-  { precision = Infinity, scale = Infinity, inDatabase, money }: SinkColumn,
+  { precision = Infinity, scale = Infinity, inDatabase, money, zeros }: SinkColumn,
   rounds: boolean,
 ): Converter {
   const read = numberReader('decimal', undefined, false);
   const whole = precision === Infinity ? Infinity : precision - scale;
+  function withZeros(exact: string, count: number): string {
+    const units =
+      withPlaces(read(`${exact}e-${count}`, true), 0, rounds) ??
+      refuse(exact, `is not a multiple of 1${'0'.repeat(count)}, as the column needs. ${ROUNDING_ADVICE}`);
+    return read(`${units}e${count}`, true);
+  }
   return typedConverter(
     'decimal',
     NUMBERS,
@@ -98,14 +108,14 @@ function decimal(
       const amount = money ? AMOUNT.exec(text)?.slice(1).join('').replaceAll(',', '') : undefined;
       const exact = read(amount ?? text, typed);
       const spelled =
-        withPlaces(exact, scale, rounds) ??
+        withPlaces(zeros ? withZeros(exact, zeros) : exact, scale, rounds) ??
         refuse(text, `has more than the column's ${scale} decimal places. ${ROUNDING_ADVICE}`);
       const digits = /[1-9]\d*|$/.exec(spelled.replace(/\..*/, ''))?.[0].length ?? 0;
       return digits <= Math.max(0, whole)
         ? spelled
         : refuse(text, `has more than the column's ${whole} digits before the point`);
     },
-    (bytes, start, end) => isPlainNumber(bytes, start, end, whole, 0, scale),
+    (bytes, start, end) => !zeros && isPlainNumber(bytes, start, end, whole, 0, scale),
   );
 }
 
@@ -157,13 +167,13 @@ function cutSeconds(text: string, { scale = 9 }: SinkColumn, rounds: boolean): s
 }
 
 /** A database would drop spaces at the end without a word. */
-function limitedText(length: number): Converter {
+function limitedText(length: number, { countsBytes }: SinkColumn): Converter {
   return {
     accepts: (_bytes, start, end) => end - start <= length,
     convert: (cell) =>
-      [...textOf(cell)].length <= length
+      (countsBytes ? Buffer.from(textOf(cell)) : [...textOf(cell)]).length <= length
         ? cell
-        : refuse(textOf(cell), `is longer than the column's ${length} characters`),
+        : refuse(textOf(cell), `is longer than the column's ${length} ${countsBytes ? 'bytes' : 'characters'}`),
   };
 }
 
