@@ -1,7 +1,8 @@
 import type { Column } from './column.js';
 import { badData } from './table.js';
 
-const DIGITS_OF_AN_INTEGER = 20;
+/** Holds any integer, signed or not. */
+const WHOLE_NUMBER = { type: 'decimal', bits: undefined, unsigned: undefined, precision: 20, scale: 0 } as const;
 
 /**
  * The column that holds the values of both, in a sink with one type for each column. It is `first` itself if that does.
@@ -25,15 +26,22 @@ export function widen(first: Column, later: Column): Column {
 function sameType(first: Column, later: Column): Partial<Column> | undefined {
   if (first.type === 'decimal') return decimals(first, later);
   if (Boolean(first.zoned) !== Boolean(later.zoned)) return first.stated ? { zoned: undefined } : undefined;
-  if (first.bits === later.bits && first.unsigned === later.unsigned) return {};
-  return { bits: first.bits === undefined ? undefined : 64, unsigned: first.unsigned && later.unsigned };
+  return widths(first, later);
+}
+
+/** Beside a signed integer, an unsigned one needs twice its bits. */
+function widths(first: Column, later: Column): Partial<Column> {
+  const unsigned = first.unsigned && later.unsigned;
+  const bitsOf = (column: Column): number => (column.bits ?? 64) * (column.unsigned && !unsigned ? 2 : 1);
+  const bits = Math.max(bitsOf(first), bitsOf(later));
+  if (bits > 64) return WHOLE_NUMBER;
+  return bits === (first.bits ?? 64) ? {} : { bits: bits === 64 ? undefined : bits, unsigned };
 }
 
 function numbers(first: Column, later: Column): Partial<Column> | undefined {
   const decimal = [first, later].find(({ type }) => type === 'decimal');
   if (!decimal || ![first.type, later.type].includes('integer')) return undefined;
-  const whole = { ...decimal, precision: DIGITS_OF_AN_INTEGER, scale: 0 };
-  return { type: 'decimal', bits: undefined, unsigned: undefined, ...decimals(decimal, whole) };
+  return { ...WHOLE_NUMBER, ...decimals(decimal, { ...decimal, ...WHOLE_NUMBER }) };
 }
 
 function decimals(first: Column, later: Column): Partial<Column> {
