@@ -35,8 +35,14 @@ export function parseRecords(text: string, firstLine: number, delimiter: string,
   const unquoted = (cell: string): Cell => (cell === nullValue ? null : cell === '' ? undefined : cell);
   const mark = `[${quote.replace(/[\\\]^]/, '\\$&')}]`;
   const quotedBlank = new RegExp(`${mark}[ \\t]*${mark}`);
+  // An escape lets a quoted cell spell the null value, or a space, in other ways.
+  const mayHideText = escapeWith !== quote && escapeWith !== '' && text.includes(escapeWith);
   // Asking whether a cell was quoted triples the parser's time, so it is asked only where the answer can matter.
-  const quotingMatters = quote !== '' && (quotedBlank.test(text) || (!!nullValue && text.includes(quote + nullValue)));
+  const quotingMatters =
+    quote !== '' &&
+    (quotedBlank.test(text) ||
+      mayHideText ||
+      (!!nullValue && text.includes(quote + nullValue.replaceAll(quote, quote + quote))));
   let quoted = false;
   try {
     parse(text, {
