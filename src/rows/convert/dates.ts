@@ -92,10 +92,10 @@ const TIME_OF_DAY = new RegExp(`^${TIME}$`, 'i');
 
 /** A time that has an offset keeps it as it is written, in a column that takes one. */
 export function readTime(text: string, zoned: boolean): string {
-  if (/^24:00(:00)?$/.test(text)) return '24:00:00';
   const parts = TIME_OF_DAY.exec(`T${text}`)?.groups ?? refuse(text, 'is not a time of day. Write it like 14:30:00');
   if (parts.offset && !zoned) refuse(text, 'has an offset, but the column has no time zone');
-  const time = timeOf(parts) ?? refuse(text, 'has a time that does not exist');
+  const endsDay = /^24:00(?::00(?:\.0+)?)?(?:$|[-+Z])/.test(text);
+  const time = endsDay ? '24:00:00' : (timeOf(parts) ?? refuse(text, 'has a time that does not exist'));
   return `${time}${parts.fraction ? `.${parts.fraction}` : ''}${parts.offset ?? ''}`;
 }
 
