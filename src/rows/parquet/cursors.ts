@@ -10,7 +10,7 @@ export interface Cursor {
   take(rows: number): Vector;
 }
 
-/** Starts a value that is already JSON. That tells a map's keys from a struct's, and keeps them in order. */
+/** Starts a value or a key that is already JSON. No such key is `__proto__`, or a number that an object would move. */
 const SPELLED = '\0';
 const MAX_VECTOR_BYTES = 128 * 2 ** 20;
 const BARE_TYPES = ['integer', 'decimal', 'double', 'boolean', 'json'];
@@ -61,19 +61,31 @@ export function flatCursor(leaf: LeafReader): Cursor {
   };
 }
 
-/** Each cell is the JSON of a list, a map or a struct. `leaves` are by their dotted path. */
-export function nestedCursor(field: SchemaTree, leaves: ReadonlyMap<string, LeafReader>): Cursor {
+/** Each cell is the JSON of a list, a map or a struct. `leaves` are in the schema's order. */
+export function nestedCursor(field: SchemaTree, leaves: Iterable<readonly [string, LeafReader]>): Cursor {
+  const tree = respelled(field, { leaves: 0 });
+  const readers = Array.from(leaves, ([, leaf]) => leaf);
   return {
     take(rows) {
-      const parts = new Map([...leaves].map(([path, leaf]) => [path, takeLeaf(leaf, rows)]));
+      const parts = new Map(readers.map((leaf, index) => [String(index), takeLeaf(leaf, rows)]));
       const builder = new VectorBuilder(rows);
-      for (const value of assembleColumn(field, parts, DEFAULT_PARSERS, 0, rows)) {
+      for (const value of assembleColumn(tree, parts, DEFAULT_PARSERS, 0, rows)) {
         if (value !== null) builder.addText(jsonOf(value));
         builder.endCell(value === null ? NULL : KINDS.json);
         checkSize(builder);
       }
       return builder.build();
     },
+  };
+}
+
+/** The library makes keys of the names, and finds a leaf by its dotted path, which two leaves may share. */
+function respelled(node: SchemaTree, seen: { leaves: number }): SchemaTree {
+  return {
+    ...node,
+    element: { ...node.element, name: SPELLED + JSON.stringify(node.element.name) },
+    path: node.children.length === 0 ? [String(seen.leaves++)] : node.path,
+    children: node.children.map((child) => respelled(child, seen)),
   };
 }
 
