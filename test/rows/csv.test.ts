@@ -80,19 +80,20 @@ describe.each([
     ['spaces around names', spell([names.map((name) => ` ${name} `), ...body])],
   ])('is read with %s', (_, content) => expectClean(content));
 
-  test.each<[string, string | Buffer, number, string]>([
+  test.each<[string, string | Buffer, number | undefined, string]>([
     ['a title', `Sales\n${clean}`, 1, '{ skipLines: 1 }'],
     ['a title and semicolons', `Sales\n\n${semicolons}`, 1, '{ skipLines: 2 }'],
     ['a title with a comma, and semicolons', `Sales, January\n${semicolons}`, 1, '{ skipLines: 1 }'],
     ['a padded title of two lines', `Sales${pad}\nMonday${pad}\n${pad}\n${clean}`, 1, '{ skipLines: 3 }'],
-    ['Windows-1252', Buffer.from(clean, 'latin1'), 2, '{ encoding: windows-1252 }'],
-    ['Windows-1252 and CR', Buffer.from(spell(table, ',', '\r'), 'latin1'), 2, '{ encoding: windows-1252 }'],
-    ['unmarked UTF-16LE', utf16(clean), 2, '{ encoding: utf-16le }'],
-    ['unmarked UTF-16BE', utf16(clean).swap16(), 2, '{ encoding: utf-16be }'],
+    ['Windows-1252', Buffer.from(clean, 'latin1'), undefined, '{ encoding: windows-1252 }'],
+    ['Windows-1252 and CR', Buffer.from(spell(table, ',', '\r'), 'latin1'), undefined, '{ encoding: windows-1252 }'],
+    ['unmarked UTF-16LE', utf16(clean), 1, '{ encoding: utf-16le }'],
+    ['unmarked UTF-16BE', utf16(clean).swap16(), 1, '{ encoding: utf-16be }'],
   ])('with %s is refused with the setting that fixes it', async (_, content, line, setting) => {
     for (const pipeline of [MERGE, LOOKUP]) {
       const { errors, merged } = await run(pipeline, content);
-      for (const part of ['in/a.csv', `Line ${line}:`, `csv: ${setting}`]) expect(errors).toContain(part);
+      for (const part of ['in/a.csv', line ? `Line ${line}:` : 'not valid UTF-8', `csv: ${setting}`])
+        expect(errors).toContain(part);
       expect(merged).toBeUndefined();
     }
     await expectClean(content, setting);
@@ -175,4 +176,20 @@ test('skipLines does not take the header off a file that has no title', async ()
     expect((await run(MERGE, content, '{ skipLines: 1 }')).errors).toMatch(/Line 2: .*line 1 like the header/);
   expect((await run(MERGE, 'Sales\nid,2024\nA,8\n', '{ skipLines: 1 }')).merged).toBe('id,2024\nA,8\n');
   expect((await run(MERGE, 'Sales,May\nid,qty\nA,8\n', '{ skipLines: 1 }')).merged).toBe('id,qty\nA,8\n');
+});
+
+test('a bad byte far into a file names the file and the setting', async () => {
+  const content = Buffer.from(`a,b\n${'1,2\n'.repeat(300_000)}3,é\n`, 'latin1');
+  const { errors, merged } = await run(MERGE, content);
+  for (const part of ['in/a.csv', 'not valid UTF-8', 'encoding']) expect(errors).toContain(part);
+  expect(merged).toBeUndefined();
+});
+
+test('a quoted cell is never null, however it is escaped', async () => {
+  const { rows } = await run(LOOKUP, 'a,b\n"\\\\N",\\N\n', "{ escape: '\\', nullValue: '\\N' }");
+  expect(rows).toEqual([{ a: '\\N', b: null }]);
+});
+
+test('a lookup names the first fault, where a bad row stands above a broken quote', async () => {
+  expect((await run(LOOKUP, 'a,b\n1,2\n3\n4,5\n6,"7\n')).errors).toMatch(/Line 3: The row has 1 cell/);
 });

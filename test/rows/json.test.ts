@@ -1,64 +1,39 @@
 import fc from 'fast-check';
-import { type Row, Typed } from '../../src/rows/batch.js';
+import { Typed } from '../../src/rows/batch.js';
 import { json, jsonLines } from '../../src/rows/json/index.js';
-import { type Format, LARGEST_RECORD, type Source } from '../../src/rows/table.js';
+import { LARGEST_RECORD } from '../../src/rows/table.js';
+import * as tables from './tables.js';
 
-function source(text: string, size = 65536): Source {
-  const bytes = Buffer.from(text);
-  async function* open() {
-    for (let at = 0; at < bytes.length; at += size) yield bytes.subarray(at, at + size);
-  }
-  return { open, csv: {} as Source['csv'], signal: new AbortController().signal };
-}
+const { all, sourceOf, tableOf } = tables;
+const read = (format, text, size) => tables.read(format, text, { pieceSize: size, chunkSize: size });
 
-async function all<T>(items: AsyncIterable<T> | undefined) {
-  const found: T[] = [];
-  for await (const item of items ?? []) found.push(item);
-  return found;
-}
-
-async function read(format: Format, text: string, size?: number) {
-  const table = await format.read(source(text, size));
-  const batches = await all(table.batches);
-  const lines = batches.flatMap((batch) => batch.rows.map((_, index) => batch.lineOf(index)));
-  return {
-    columns: table.columns,
-    rows: batches.flatMap(({ rows }) => rows),
-    bad: batches.flatMap(({ bad }) => bad),
-    lines,
-  };
-}
-
-async function write(format: Format, names: string[], rows: readonly Row[]) {
-  async function* batches() {
-    for (const row of rows) yield [row];
-  }
-  const columns = names.map((name) => ({ name, type: 'string' as const }));
-  return Buffer.concat(await all(format.write(columns, batches(), source('').csv))).toString();
+async function write(format, names, rows) {
+  const columns = names.map((name) => ({ name, type: 'string' }));
+  return String(await tables.write(format, tableOf(columns, rows, 1)));
 }
 
 test.each([1, 3, 65536])('keeps spellings and lines in pieces of %i bytes', async (size) => {
   const text = '\ufeff[\r\n{"a":299.00,"n":{"x": [1.0, " "]}},\r\n\r\n{"id":9007199254740993,"a":1}]\r\n';
-  const { columns, rows, lines } = await read(json, text, size);
+  const { columns, rows, lines } = await read('json', text, size);
   expect(columns).toEqual([
-    { name: 'a', type: 'decimal', scale: 2 },
+    { name: 'a', type: 'decimal' },
     { name: 'n', type: 'json' },
     { name: 'id', type: 'integer' },
   ]);
   expect(lines).toEqual([2, 4]);
-  expect(await write(jsonLines, ['a', 'n', 'id'], rows)).toBe(
+  expect(await write('jsonl', ['a', 'n', 'id'], rows)).toBe(
     '{"a":299.00,"n":{"x":[1.0," "]},"id":null}\n{"a":1,"n":null,"id":9007199254740993}\n',
   );
 });
 
 test.each([
-  ['1', '1e3', 'double'],
-  ['9007199254740993', '1e3', 'string'],
+  ['1', '1e3', 'decimal'],
+  ['9007199254740993', '1e3', 'decimal'],
   ['1', '9223372036854775808', 'decimal'],
   ['1', '"x"', 'string'],
   ['null', 'true', 'boolean'],
 ])('%s and %s make a column of %s', async (first, second, type) => {
-  expect((await read(json, `{"a":${first}}{"a":${second}}`)).columns[0]?.type).toBe(type);
+  expect((await read('json', `{"a":${first}}{"a":${second}}`)).columns[0]?.type).toBe(type);
 });
 
 test.each([
@@ -72,11 +47,11 @@ test.each([
   ['{"a":"\\ud800"}', /half of a character/],
   [`{"a":${'['.repeat(300)}`, /^Line 1: JSON is nested more than/],
 ])('refuses bad JSON (%#)', async (text, message) => {
-  for (const size of [1, 65536]) await expect(read(json, text, size)).rejects.toThrow(message);
+  for (const size of [1, 65536]) await expect(read('json', text, size)).rejects.toThrow(message);
 });
 
 test('sets bad lines aside', async () => {
-  const { lines, bad } = await read(jsonLines, '\ufeff{"a":1}\r\n \r\n{"b":\r\n[1]\r\n{"a":2}', 2);
+  const { lines, bad } = await read('jsonl', '\ufeff{"a":1}\r\n \r\n{"b":\r\n[1]\r\n{"a":2}', 2);
   expect(lines).toEqual([1, 5]);
   expect(bad).toMatchObject([
     { line: 3, text: '{"b":' },
@@ -85,21 +60,25 @@ test('sets bad lines aside', async () => {
 });
 
 test('does not take a file of bad lines for an empty one', async () => {
-  await expect(read(jsonLines, 'a,b\n1,2\n')).rejects.toThrow(/^Line 1: Not valid JSON/);
+  await expect(read('jsonl', 'a,b\n1,2\n')).rejects.toThrow(/^Line 1: Not valid JSON/);
 });
 
 test('gives a lookup whole values', async () => {
-  expect((await all(json.values?.(source('[123,"x",{"a":[1.5]}]', 1)))).flat()).toEqual([123n, 'x', { a: [1.5] }]);
-  await expect(all(jsonLines.values?.(source('{}\nx')))).rejects.toThrow(/^Line 2/);
+  expect((await all(json.values?.(sourceOf('[123,"x",{"a":[1.5]}]', { pieceSize: 1 })))).flat()).toEqual([
+    123n,
+    'x',
+    { a: [1.5] },
+  ]);
+  await expect(all(jsonLines.values?.(sourceOf('{}\nx')))).rejects.toThrow(/^Line 2/);
 });
 
 test('writes what JSON has no type for as text, and an empty table', async () => {
   const row = [undefined, new Typed('double', 'NaN'), new Typed('date', '2024-01-15')];
-  expect(await write(json, ['a', 'b', 'c'], [row])).toBe('[\n{"a":"","b":"NaN","c":"2024-01-15"}\n]\n');
-  expect([await write(json, ['a'], []), await write(jsonLines, ['a'], [])]).toEqual(['[]\n', '']);
+  expect(await write('json', ['a', 'b', 'c'], [row])).toBe('[\n{"a":"","b":"NaN","c":"2024-01-15"}\n]\n');
+  expect([await write('json', ['a'], []), await write('jsonl', ['a'], [])]).toEqual(['[]\n', '']);
 });
 
-describe.each(Object.entries({ json, jsonLines }))('%s', (_name, format) => {
+describe.each(['json', 'jsonl'])('%s', (format) => {
   test('refuses a record that is too large', async () => {
     await expect(read(format, `\n{"a":"${'x'.repeat(LARGEST_RECORD)}"}`)).rejects.toThrow(
       /^Line 2: A record is larger/,
@@ -117,4 +96,14 @@ describe.each(Object.entries({ json, jsonLines }))('%s', (_name, format) => {
     );
     await fc.assert(property, { seed: 1, numRuns: 50 });
   });
+});
+
+test.each(['json', 'jsonl'])('%s keeps its rows and lines over several chunks', async (format) => {
+  const count = 3000;
+  const text = (row) => `${'é😀'.repeat(150)}\n${row}`;
+  const records = Array.from({ length: count }, (_, row) => JSON.stringify({ a: text(row) }));
+  const { rows, lines } = await read(format, `${records.join('\n')}\n{"late":true}`);
+  expect(rows).toEqual([...records.map((_, row) => [text(row), null]), [null, new Typed('boolean', 'true')]]);
+  expect(lines).toEqual(rows.map((_, row) => row + 1));
+  await expect(read(format, `${records.join('\n')}\n{"A":1}`)).rejects.toThrow(`Line ${count + 1}: The keys`);
 });
