@@ -50,8 +50,8 @@ export async function* convertChunk(conversion: Conversion): AsyncGenerator<Conv
     try {
       next = batches?.next();
     } catch (error) {
-      // A bad row above the fault comes first.
-      if (step.bad.length > 0) yield step;
+      // The rows above the fault come first: one may be bad, or all that a lookup wants.
+      if (step.bad.length > 0 || sink === 'batches') yield step;
       throw error;
     }
     if (!next || next.done) return { ...step, pieces: [...step.pieces, ...encoder.end()], end: next?.value };

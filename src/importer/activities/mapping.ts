@@ -32,8 +32,6 @@ export function columnsOf(translator: Fields, typed: boolean, conversion: Conver
     const format = source.text('format') ?? dateFormat;
     if (!typed && format && /^date/.test(sourceType + sinkType))
       refuse('A mapping changes how a date is spelled in a CSV file.');
-    if (type === 'decimal' && stated !== 'decimal')
-      conversion.notes.push('Floating-point columns are written as exact decimals.');
     if (!typed && TYPES[0]?.[0].test(sourceType) === false)
       conversion.notes.push('A CSV sink gets each cell as the source spells it.');
     const rule = {

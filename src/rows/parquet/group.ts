@@ -48,7 +48,7 @@ export function* decodeGroup(
         size += chunk.size + chunk.values * (leaf.pages.widest + (isNested(field) ? NESTED_OVERHEAD : FLAT_OVERHEAD));
         return [(path.at(-1) as SchemaTree).path.join('.'), leaf];
       });
-      return isNested(field) ? nestedCursor(field, new Map(leaves)) : flatCursor(leaves[0]?.[1] as LeafReader);
+      return isNested(field) ? nestedCursor(field, leaves) : flatCursor(leaves[0]?.[1] as LeafReader);
     });
   });
   const batchRows = Math.ceil(detail.rows / Math.ceil((size + 8 * detail.rows) / BATCH_BYTES));
