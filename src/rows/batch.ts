@@ -1,4 +1,4 @@
-import { asBuffer, ByteBuilder } from './bytes.js';
+import { asBuffer, ByteBuilder, viewOf } from './bytes.js';
 import type { ColumnType } from './column.js';
 
 /**
@@ -47,6 +47,15 @@ export interface Vector {
   readonly starts: Uint32Array;
   readonly ends: Uint32Array;
   readonly kinds: Uint8Array;
+}
+
+/** For a loop that reads its cells a word at a time. */
+export interface ViewedVector extends Vector {
+  readonly view: DataView;
+}
+
+export function viewed({ bytes, starts, ends, kinds }: Vector): ViewedVector {
+  return { bytes, starts, ends, kinds, view: viewOf(bytes) };
 }
 
 /** A row that could be told from the next one, but cannot be used. */
@@ -137,7 +146,8 @@ export class VectorBuilder extends ByteBuilder {
   }
 
   build(): Vector {
-    return { ...this.#cells, bytes: this.take() };
+    const { starts, ends, kinds } = this.#cells;
+    return { bytes: this.take(), starts, ends, kinds };
   }
 }
 

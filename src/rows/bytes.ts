@@ -21,12 +21,50 @@ export function copyBytes(from: DataView, start: number, end: number, to: DataVi
   return place + length;
 }
 
+const EACH_BYTE = 0x01010101;
+const HIGH_BITS = 0x80808080 | 0;
+const SPACES = 0x20202020;
+
+/** Copies a range four bytes at a time, and says whether it is free of control characters and of these two bytes. */
+export function copyIfPlain(
+  from: DataView,
+  start: number,
+  end: number,
+  to: DataView,
+  place: number,
+  one: number,
+  other: number,
+): boolean {
+  const length = end - start;
+  let found = 0;
+  if (length < 4) {
+    for (let at = 0; at < length; at++) {
+      const byte = from.getUint8(start + at);
+      to.setUint8(place + at, byte);
+      if (byte < 0x20 || byte === one || byte === other) found = HIGH_BITS;
+    }
+    return found === 0;
+  }
+  const ones = Math.imul(one, EACH_BYTE);
+  const others = Math.imul(other, EACH_BYTE);
+  for (let at = 0; at < length; at += 4) {
+    const offset = Math.min(at, length - 4);
+    const word = from.getInt32(start + offset, true);
+    to.setInt32(place + offset, word, true);
+    // A subtraction sets the high bit of an ASCII byte only where that byte, or one below it, was too small.
+    found |= ((word - SPACES) | ((word ^ ones) - EACH_BYTE) | ((word ^ others) - EACH_BYTE)) & ~word;
+  }
+  return (found & HIGH_BITS) === 0;
+}
+
 export function sameBytes(one: DataView, start: number, other: DataView, otherStart: number, length: number): boolean {
-  let at = 0;
-  for (; at + 4 <= length; at += 4)
+  if (length < 4) {
+    for (let at = 0; at < length; at++) if (one.getUint8(start + at) !== other.getUint8(otherStart + at)) return false;
+    return true;
+  }
+  for (let at = 0; at < length - 4; at += 4)
     if (one.getInt32(start + at, true) !== other.getInt32(otherStart + at, true)) return false;
-  for (; at < length; at++) if (one.getUint8(start + at) !== other.getUint8(otherStart + at)) return false;
-  return true;
+  return one.getInt32(start + length - 4, true) === other.getInt32(otherStart + length - 4, true);
 }
 
 /** Bytes that grow at their end. Hot loops `reserve` once, and then write to `bytes` or `view` themselves. */

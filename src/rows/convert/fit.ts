@@ -84,7 +84,9 @@ function integer({ bits = 64, unsigned }: SinkColumn, rounds: boolean): Converte
       const fits = value === (unsigned ? BigInt.asUintN : BigInt.asIntN)(bits, value);
       return fits ? spelled : refuse(text, `does not fit the column's ${bits}-bit integer`);
     },
-    (bytes, start, end) => isPlainNumber(bytes, start, end, digits, 0, 0) && !(unsigned && bytes[start] === 0x2d),
+    (bytes, start, end, kind) =>
+      (kind === KINDS.integer ? end - start <= digits : isPlainNumber(bytes, start, end, digits, 0, 0)) &&
+      !(unsigned && bytes[start] === 0x2d),
   );
 }
 

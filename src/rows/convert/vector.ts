@@ -20,28 +20,33 @@ export function convertVector(
   converter: Converter,
   fail: (row: number, cause: string) => boolean,
 ): Vector {
-  const { starts, ends, kinds: before } = vector;
-  const { kind: accepted, seesNulls } = converter;
-  const bytes = asBuffer(vector.bytes);
-  const kinds = before.slice();
+  const { bytes, starts, ends } = vector;
+  const converted = { bytes: asBuffer(bytes), starts, ends, kinds: vector.kinds.slice() };
   const changes = new Map<number, Cell>();
-  for (let row = 0; row < kinds.length; row++) {
-    const kind = before[row] as number;
-    if (kind <= BLANK && !seesNulls) {
-      if (accepted !== undefined && accepted !== TEXT) kinds[row] = NULL;
-    } else if (converter.accepts(bytes, starts[row] as number, ends[row] as number, kind))
-      kinds[row] = accepted ?? kind;
-    else {
-      try {
-        const cell = cellAt(vector, row);
-        const converted = converter.convert(cell);
-        if (converted !== cell) changes.set(row, converted);
-      } catch (error) {
-        if (!fail(row, toPipelineError(error).message)) break;
-      }
+  for (let row = nextDeclined(converted, converter, 0); row >= 0; row = nextDeclined(converted, converter, row + 1)) {
+    try {
+      const cell = cellAt(vector, row);
+      const result = converter.convert(cell);
+      if (result !== cell) changes.set(row, result);
+    } catch (error) {
+      if (!fail(row, toPipelineError(error).message)) break;
     }
   }
-  return changes.size === 0 ? { ...vector, kinds } : withChanges({ ...vector, kinds }, changes);
+  return changes.size === 0 ? converted : withChanges(converted, changes);
+}
+
+/** Sets the kinds of the cells that pass the quick test, up to the first that does not, or -1. */
+function nextDeclined(vector: Vector, { kind: accepted, seesNulls, accepts }: Converter, from: number): number {
+  const { starts, ends, kinds } = vector;
+  const bytes = asBuffer(vector.bytes);
+  for (let row = from; row < kinds.length; row++) {
+    const kind = kinds[row] as number;
+    if (kind <= BLANK && !seesNulls) {
+      if (accepted !== undefined && accepted !== TEXT) kinds[row] = NULL;
+    } else if (accepts(bytes, starts[row] as number, ends[row] as number, kind)) kinds[row] = accepted ?? kind;
+    else return row;
+  }
+  return -1;
 }
 
 function withChanges({ bytes, starts, ends, kinds }: Vector, changes: ReadonlyMap<number, Cell>): Vector {

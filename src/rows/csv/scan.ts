@@ -13,6 +13,8 @@ const TAB = 0x09;
 const NONE = -1;
 /** The most cells in one run, which bounds the memory for their places. */
 const MAX_CELLS = 2 ** 19;
+/** Few enough for the places of narrow rows to stay in the processor's cache. */
+const MAX_ROWS = 4096;
 
 /** Where each cell of the latest run ends, and each of its rows starts. One set serves a whole thread. */
 let room: { ends: Uint32Array; rowStarts: Uint32Array; lines: Float64Array } | undefined;
@@ -65,10 +67,26 @@ export class Scanner {
   run(from: number, firstLine: number, wanted: readonly boolean[], passing?: Passing): Run {
     room ??= {
       ends: new Uint32Array(MAX_CELLS),
-      rowStarts: new Uint32Array(MAX_CELLS),
-      lines: new Float64Array(MAX_CELLS),
+      rowStarts: new Uint32Array(MAX_ROWS),
+      lines: new Float64Array(MAX_ROWS),
     };
-    const { ends, rowStarts, lines } = room;
+    const { count, returns, escapes, oddities, ...run } = this.#scan(from, firstLine);
+    if (count === 0) return { ...run, batch: undefined };
+    const lineEnding = returns === 0 ? '\n' : returns === count ? '\r\n' : undefined;
+    const original = oddities === 0 ? this.#originalOf(count, lineEnding) : undefined;
+    const needed = original && original.dialect === passing?.dialect ? passing.wanted : wanted;
+    const vectors = needed.map((isWanted, column) =>
+      isWanted ? this.#vectorOf(column, count, escapes > 0) : undefined,
+    );
+    return { ...run, batch: { count, vectors, lines: room.lines.slice(0, count), bad: [], original } };
+  }
+
+  /** Fills `room`. */
+  #scan(
+    from: number,
+    firstLine: number,
+  ): Omit<Run, 'batch'> & Record<'count' | 'returns' | 'escapes' | 'oddities', number> {
+    const { ends, rowStarts, lines } = room as NonNullable<typeof room>;
     const bytes = this.#bytes;
     const limit = this.#limit;
     const width = this.#width;
@@ -76,7 +94,7 @@ export class Scanner {
     const quote = this.#quote;
     const escapeWith = this.#escape;
     const stops = this.#stops;
-    const maxRows = Math.floor(MAX_CELLS / width);
+    const maxRows = Math.min(MAX_ROWS, Math.floor(MAX_CELLS / width));
     let rowStart = from;
     let line = 0;
     let count = 0;
@@ -134,15 +152,7 @@ export class Scanner {
       rowStart = at + 1;
     }
 
-    const run = { end: rowStart, line: firstLine + line, open };
-    if (count === 0) return { ...run, batch: undefined };
-    const lineEnding = returns === 0 ? '\n' : returns === count ? '\r\n' : undefined;
-    const original = oddities === 0 ? this.#originalOf(count, lineEnding) : undefined;
-    const needed = original && original.dialect === passing?.dialect ? passing.wanted : wanted;
-    const vectors = needed.map((isWanted, column) =>
-      isWanted ? this.#vectorOf(column, count, escapes > 0) : undefined,
-    );
-    return { ...run, batch: { count, vectors, lines: lines.slice(0, count), bad: [], original } };
+    return { count, returns, escapes, oddities, end: rowStart, line: firstLine + line, open };
   }
 
   #mayBeBlank(rowStart: number): boolean {

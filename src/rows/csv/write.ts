@@ -1,6 +1,17 @@
 import { PipelineError } from '../../core/error.js';
-import { type Batch, BLANK, cellAt, NULL, type Original, rowAt, textSizeOf, type Vector } from '../batch.js';
-import { asBuffer, ByteBuilder, copyBytes, viewOf } from '../bytes.js';
+import {
+  type Batch,
+  BLANK,
+  cellAt,
+  NULL,
+  type Original,
+  rowAt,
+  textSizeOf,
+  type Vector,
+  type ViewedVector,
+  viewed,
+} from '../batch.js';
+import { asBuffer, ByteBuilder, copyBytes, copyIfPlain, viewOf } from '../bytes.js';
 import type { Encoded, Writer } from '../table.js';
 import { CR, LF } from '../text.js';
 import { csvCell, csvLine } from './line.js';
@@ -41,12 +52,13 @@ function encode(batch: Batch, settings: CsvSettings): Uint8Array {
     return withEnding(original, added.join('') + lineEnding);
   }
   const line = csvLine(settings);
-  const cells = vectors as readonly Vector[];
+  const cells = (vectors as readonly Vector[]).map(viewed);
+  const ending = viewOf(Buffer.from(lineEnding));
   const out = new ByteBuilder(cells.reduce((size, vector) => size + textSizeOf(vector) + 2 * count, 2 * count + 64));
-  const addRow = dialect === undefined ? () => false : rowWriter(cells, delimiter.charCodeAt(0), out);
+  const separator = delimiter.charCodeAt(0);
   for (let row = 0; row < count; row++) {
-    if (!addRow(row)) out.addText(line(rowAt(batch, row)));
-    out.addText(lineEnding);
+    if (dialect === undefined || !addRow(cells, row, separator, out)) out.addText(line(rowAt(batch, row)));
+    out.addRange(ending, 0, ending.byteLength);
   }
   return out.take();
 }
@@ -66,47 +78,48 @@ function withEnding({ bytes, starts, ends, lineEnding }: Original, ending: strin
   return out.bytes.subarray(0, size);
 }
 
-/** The function declines a row that may be blank, which takes quotes to be seen. */
-function rowWriter(vectors: readonly Vector[], delimiter: number, out: ByteBuilder): (row: number) => boolean {
-  const buffers = vectors.map(({ bytes }) => asBuffer(bytes));
-  const special = new Uint8Array(256);
-  for (const byte of [delimiter, QUOTE, CR, LF]) special[byte] = 1;
-  return (row) => {
-    const rowStart = out.size;
-    let visible = false;
-    for (let column = 0; column < vectors.length; column++) {
-      const { starts, ends, kinds } = vectors[column] as Vector;
-      const bytes = buffers[column] as Buffer;
-      const start = starts[row] as number;
-      const end = kinds[row] === NULL ? start : (ends[row] as number);
-      out.reserve(2 * (end - start) + 3);
-      const target = out.bytes;
-      let size = out.size;
-      if (column > 0) target[size++] = delimiter;
-      let specials = start === end && (kinds[row] as number) > BLANK ? 1 : 0;
-      for (let at = start; at < end; at++) {
-        const byte = bytes[at] as number;
-        specials |= special[byte] as number;
-        target[size + at - start] = byte;
-      }
-      out.size = specials === 0 ? size + end - start : addQuoted(bytes, start, end, target, size);
-      visible ||= end > start && (bytes[start] as number) > SPACE;
-    }
-    if (!visible) out.size = rowStart;
-    return visible;
-  };
+/** Declines a row that may be blank, which takes quotes to be seen. */
+function addRow(cells: readonly ViewedVector[], row: number, delimiter: number, out: ByteBuilder): boolean {
+  const rowStart = out.size;
+  let visible = false;
+  for (let column = 0; column < cells.length; column++) {
+    const { view, starts, ends, kinds } = cells[column] as ViewedVector;
+    const start = starts[row] as number;
+    const end = kinds[row] === NULL ? start : (ends[row] as number);
+    out.reserve(2 * (end - start) + 3);
+    if (column > 0) out.view.setUint8(out.size++, delimiter);
+    const isPlain =
+      end > start
+        ? copyIfPlain(view, start, end, out.view, out.size, delimiter, QUOTE)
+        : (kinds[row] as number) <= BLANK;
+    out.size = isPlain ? out.size + end - start : addUnusual(view, start, end, out.bytes, out.size, delimiter);
+    visible ||= end > start && view.getUint8(start) > SPACE;
+  }
+  if (!visible) out.size = rowStart;
+  return visible;
 }
 
-function addQuoted(bytes: Buffer, start: number, end: number, target: Buffer, place: number): number {
+/** In quotes, unless its only unusual bytes are control characters that need none. Returns the place after it. */
+function addUnusual(
+  view: DataView,
+  start: number,
+  end: number,
+  target: Buffer,
+  place: number,
+  delimiter: number,
+): number {
+  let needsQuotes = start === end;
   let size = place;
   target[size++] = QUOTE;
   for (let at = start; at < end; at++) {
-    const byte = bytes[at] as number;
+    const byte = view.getUint8(at);
     if (byte === QUOTE) target[size++] = QUOTE;
+    needsQuotes ||= byte === QUOTE || byte === delimiter || byte === LF || byte === CR;
     target[size++] = byte;
   }
   target[size++] = QUOTE;
-  return size;
+  if (!needsQuotes) target.copyWithin(place, place + 1, size - 1);
+  return needsQuotes ? size : size - 2;
 }
 
 async function transcoderTo(encoding: string): Promise<(utf8: Uint8Array) => Uint8Array> {

@@ -1,11 +1,12 @@
-import { type Batch, KINDS, NULL, TEXT, textSizeOf, type Vector } from '../batch.js';
-import { asBuffer, ByteBuilder, copyBytes, viewOf } from '../bytes.js';
+import { type Batch, KINDS, NULL, TEXT, textSizeOf, type Vector, type ViewedVector, viewed } from '../batch.js';
+import { asBuffer, ByteBuilder, copyBytes, copyIfPlain, viewOf } from '../bytes.js';
 import type { Column } from '../column.js';
 import type { Encoded, Encoder, Writer } from '../table.js';
 import { BACKSLASH, QUOTE } from './parser.js';
 
 /** Keys and nulls can make a batch far larger as text. */
 const PIECE_SIZE = 4 * 2 ** 20;
+const NULL_TEXT = viewOf(Buffer.from('null'));
 const NEEDS_UNICODE = 1;
 /** For each byte, what follows the backslash that it needs, if any. */
 const ESCAPES = Uint8Array.from({ length: 256 }, (_, byte) => {
@@ -37,13 +38,11 @@ function encoderOf(columns: readonly Column[], before: string, after: string): E
   const labels = columns.map(({ name }, index) =>
     viewOf(Buffer.from(`${index > 0 ? ',' : `${before}{`}${JSON.stringify(name)}:`)),
   );
-  const ending = `}${after}`;
-  const rowSize = labels.reduce((size, label) => size + label.byteLength + 4, ending.length);
+  const ending = viewOf(Buffer.from(`}${after}`));
+  const rowSize = labels.reduce((size, label) => size + label.byteLength + 4, ending.byteLength);
 
   function add({ vectors, count }: Batch): Encoded[] {
-    const cells = vectors as readonly Vector[];
-    const buffers = cells.map(({ bytes }) => asBuffer(bytes));
-    const views = buffers.map(viewOf);
+    const cells = (vectors as readonly Vector[]).map(viewed);
     const capacity = Math.min(
       2 * PIECE_SIZE,
       cells.reduce((size, vector) => size + textSizeOf(vector), count * rowSize),
@@ -52,12 +51,8 @@ function encoderOf(columns: readonly Column[], before: string, after: string): E
     for (let row = 0; row < count; ) {
       const [out, first] = [new ByteBuilder(capacity), row];
       for (; (row < count && out.size < 2 * PIECE_SIZE - 2 * rowSize) || row === first; row++) {
-        for (let column = 0; column < cells.length; column++) {
-          const label = labels[column] as DataView;
-          out.addRange(label, 0, label.byteLength);
-          addCell(cells[column] as Vector, row, buffers[column] as Buffer, views[column] as DataView, out);
-        }
-        out.addText(ending);
+        addRow(cells, labels, row, out);
+        out.addRange(ending, 0, ending.byteLength);
       }
       pieces.push({ bytes: out.take(), count: row - first });
     }
@@ -66,35 +61,46 @@ function encoderOf(columns: readonly Column[], before: string, after: string): E
   return { add, end: () => [] };
 }
 
-function addCell({ starts, ends, kinds }: Vector, row: number, bytes: Buffer, view: DataView, out: ByteBuilder): void {
-  const kind = kinds[row] as number;
-  const start = starts[row] as number;
-  const end = ends[row] as number;
-  if (kind === NULL) {
-    out.addText('null');
-    return;
+function addRow(cells: readonly ViewedVector[], labels: readonly DataView[], row: number, out: ByteBuilder): void {
+  for (let column = 0; column < cells.length; column++) {
+    const cell = cells[column] as ViewedVector;
+    const label = labels[column] as DataView;
+    const { view } = cell;
+    const kind = cell.kinds[row] as number;
+    const start = cell.starts[row] as number;
+    const end = cell.ends[row] as number;
+    const labelSize = label.byteLength;
+    out.reserve(labelSize + 2 * (end - start) + 4);
+    const target = out.view;
+    const place = copyBytes(label, 0, labelSize, target, out.size);
+    // JSON has no NaN or infinity, and those end in a letter.
+    const isBare = kind > TEXT && kind <= KINDS.json && !(kind === KINDS.double && view.getUint8(end - 1) > 0x39);
+    if (kind === NULL) out.size = copyBytes(NULL_TEXT, 0, 4, target, place);
+    else if (isBare) out.size = copyBytes(view, start, end, target, place);
+    else if (copyIfPlain(view, start, end, target, place + 1, QUOTE, BACKSLASH)) {
+      target.setUint8(place, QUOTE);
+      target.setUint8(place + end - start + 1, QUOTE);
+      out.size = place + end - start + 2;
+    } else {
+      out.size = place;
+      addEscaped(cell, start, end, out);
+    }
   }
-  // JSON has no NaN or infinity, and those end in a letter.
-  const isBare = kind > TEXT && kind <= KINDS.json && !(kind === KINDS.double && (bytes[end - 1] as number) > 0x39);
-  out.reserve(2 * (end - start) + 2);
-  if (isBare) {
-    out.size = copyBytes(view, start, end, out.view, out.size);
-    return;
-  }
+}
+
+function addEscaped({ bytes, view }: ViewedVector, start: number, end: number, out: ByteBuilder): void {
   const target = out.bytes;
   let size = out.size;
   target[size++] = QUOTE;
   for (let at = start; at < end; at++) {
-    const byte = bytes[at] as number;
+    const byte = view.getUint8(at);
     const letter = ESCAPES[byte] as number;
-    if (letter === 0) target[size++] = byte;
-    else if (letter === NEEDS_UNICODE) {
-      out.addText(JSON.stringify(bytes.toString('utf8', start, end)));
+    if (letter === NEEDS_UNICODE) {
+      out.addText(JSON.stringify(asBuffer(bytes).toString('utf8', start, end)));
       return;
-    } else {
-      target[size++] = BACKSLASH;
-      target[size++] = letter;
     }
+    if (letter !== 0) target[size++] = BACKSLASH;
+    target[size++] = letter || byte;
   }
   target[size++] = QUOTE;
   out.size = size;

@@ -1,7 +1,7 @@
 import type { SchemaTree } from 'hyparquet';
 import { assembleColumn } from 'hyparquet/src/assemble.js';
 import { DEFAULT_PARSERS } from 'hyparquet/src/convert.js';
-import { KINDS, NULL, type Vector, VectorBuilder } from '../batch.js';
+import { emptyVector, KINDS, NULL, type Vector, VectorBuilder } from '../batch.js';
 import type { Page, Pages } from './pages.js';
 import { checkedText } from './values.js';
 
@@ -41,6 +41,8 @@ export function flatCursor(leaf: LeafReader): Cursor {
   const kind = KINDS[leaf.pages.decoder.type];
   return {
     take(rows) {
+      const shared = sharedCells(leaf, rows, kind);
+      if (shared) return checkedText(shared);
       const builder = new VectorBuilder(rows, 16 * rows);
       for (let left = rows; left > 0; ) {
         if (!leaf.advance()) throw tooFew();
@@ -59,6 +61,26 @@ export function flatCursor(leaf: LeafReader): Cursor {
       return checkedText(builder.build());
     },
   };
+}
+
+/** If the rows are all on this page and in its dictionary, their cells are ranges of that, and nothing is copied. */
+function sharedCells(leaf: LeafReader, rows: number, kind: number): Vector | undefined {
+  if (!leaf.advance()) throw tooFew();
+  const { count, definitions, values } = leaf.page as Page;
+  if (!values.dictionary || count - leaf.at < rows) return undefined;
+  const { cells, nextEntry } = values.dictionary;
+  const vector = emptyVector(rows, cells.bytes);
+  const { starts, ends, kinds } = vector;
+  const optional = definitions.length > 0;
+  for (let row = 0; row < rows; row++) {
+    if (optional && definitions[leaf.at + row] === 0) continue;
+    const entry = nextEntry();
+    starts[row] = cells.starts[entry] as number;
+    ends[row] = cells.ends[entry] as number;
+    kinds[row] = kind;
+  }
+  leaf.at += rows;
+  return vector;
 }
 
 /** Each cell is the JSON of a list, a map or a struct. `leaves` are in the schema's order. */

@@ -5,16 +5,12 @@ import { writePageHeader } from 'hyparquet-writer/src/datapage.js';
 import { writeRleBitPackedHybrid } from 'hyparquet-writer/src/encoding.js';
 import { snappyCompressor } from 'hysnappy';
 import { BLANK, NULL, type Vector } from '../batch.js';
-import { asBuffer, ByteBuilder, sameBytes, viewOf } from '../bytes.js';
+import { asBuffer, ByteBuilder, viewOf } from '../bytes.js';
 import type { Column } from '../column.js';
+import { dictionaryOf } from './dictionary.js';
 import { type Storage, storageOf } from './storage.js';
 
 type PageHeader = Parameters<typeof writePageHeader>[1];
-
-/** Once this many values have shown that most are new, a dictionary is given up. */
-const SAMPLE_VALUES = 4096;
-const MAX_ENTRIES = 2 ** 15;
-const MAX_DICTIONARY_BYTES = 2 ** 20;
 
 const snappyCompress = snappyCompressor();
 
@@ -33,19 +29,22 @@ export function writeColumn(column: Column, vectors: readonly Vector[], count: n
   const storage = storageOf(column);
   // An empty CSV cell is empty text in a string column.
   const highestNull = column.type === 'string' ? NULL : BLANK;
-  const defined = new Uint8Array(count);
-  let [row, present] = [0, 0];
-  for (const { kinds } of vectors) {
-    present += markDefined(kinds, highestNull, defined.subarray(row));
-    row += kinds.length;
-  }
+  const hasNulls = vectors.some(({ kinds }) => kinds.includes(NULL) || kinds.includes(highestNull));
+  const { defined, present } = hasNulls
+    ? definedIn(vectors, highestNull, count)
+    : { defined: undefined, present: count };
   const dictionary = column.type === 'boolean' ? undefined : dictionaryOf(vectors, highestNull, present, storage);
-  const values = dictionary?.values ?? plainValues(vectors, highestNull, present, storage);
+  const values = dictionary?.values.take() ?? plainValues(vectors, highestNull, present, storage);
 
   const page = new ByteWriter(1024 + (dictionary ? 2 * present : values.length));
   page.appendUint32(0);
-  const levelsSize = writeRleBitPackedHybrid(page, defined, 1);
-  page.view.setUint32(0, levelsSize, true);
+  if (defined) writeRleBitPackedHybrid(page, defined, 1);
+  else {
+    // One run of ones.
+    page.appendVarInt(2 * count);
+    page.appendUint8(1);
+  }
+  page.view.setUint32(0, page.offset - 4, true);
   const start = out.offset;
   let unpackedSize = 0;
   if (dictionary) {
@@ -68,15 +67,16 @@ export function writeColumn(column: Column, vectors: readonly Vector[], count: n
   return { start, dataStart, size: out.offset - start, unpackedSize, nulls: count - present, bounds };
 }
 
-/** Returns how many are. */
-function markDefined(kinds: Uint8Array, highestNull: number, defined: Uint8Array): number {
-  if (!kinds.includes(NULL) && !kinds.includes(highestNull)) {
-    defined.fill(1, 0, kinds.length);
-    return kinds.length;
-  }
-  let present = 0;
-  for (let at = 0; at < kinds.length; at++) present += defined[at] = (kinds[at] as number) > highestNull ? 1 : 0;
-  return present;
+function definedIn(
+  vectors: readonly Vector[],
+  highestNull: number,
+  count: number,
+): { defined: Int32Array; present: number } {
+  const defined = new Int32Array(count);
+  let [row, present] = [0, 0];
+  for (const { kinds } of vectors)
+    for (let at = 0; at < kinds.length; at++) present += defined[row++] = (kinds[at] as number) > highestNull ? 1 : 0;
+  return { defined, present };
 }
 
 /** Returns the size that it would have had without compression. */
@@ -106,61 +106,6 @@ function plainValues(vectors: readonly Vector[], highestNull: number, present: n
       if ((kinds[row] as number) > highestNull) add(buffer, view, starts[row] as number, ends[row] as number, out);
   }
   return out.take();
-}
-
-/** Cells with the same text share an entry, so each is also converted only once. */
-function dictionaryOf(
-  vectors: readonly Vector[],
-  highestNull: number,
-  present: number,
-  { add }: Storage,
-): { values: Buffer; size: number; entries: Int32Array } | undefined {
-  const most = Math.min(MAX_ENTRIES, present >> 1);
-  if (most === 0) return undefined;
-  const mask = 2 ** (33 - Math.clz32(most)) - 1;
-  // An entry's number, from 1, by the hash of its text.
-  const slots = new Uint16Array(mask + 1);
-  const textEnds = new Uint32Array(most + 1);
-  const entries = new Int32Array(present);
-  const [texts, values] = [new ByteBuilder(), new ByteBuilder()];
-  let [size, seen] = [0, 0];
-  for (const { bytes, starts, ends, kinds } of vectors) {
-    const [buffer, view] = [asBuffer(bytes), viewOf(bytes)];
-    for (let row = 0; row < kinds.length; row++) {
-      if ((kinds[row] as number) <= highestNull) continue;
-      const start = starts[row] as number;
-      const end = ends[row] as number;
-      let slot = hashOf(view, start, end) & mask;
-      let entry = slots[slot] as number;
-      for (; entry !== 0; entry = slots[slot] as number) {
-        const known = textEnds[entry - 1] as number;
-        if (
-          (textEnds[entry] as number) - known === end - start &&
-          sameBytes(view, start, texts.view, known, end - start)
-        )
-          break;
-        slot = (slot + 1) & mask;
-      }
-      if (entry === 0) {
-        if (size === most || texts.size > MAX_DICTIONARY_BYTES || (seen > SAMPLE_VALUES && size > 0.9 * seen))
-          return undefined;
-        slots[slot] = entry = ++size;
-        texts.addRange(view, start, end);
-        textEnds[entry] = texts.size;
-        add(buffer, view, start, end, values);
-      }
-      entries[seen++] = entry - 1;
-    }
-  }
-  return { values: values.take(), size, entries };
-}
-
-function hashOf(view: DataView, start: number, end: number): number {
-  let hash = end - start;
-  let at = start;
-  for (; at + 4 <= end; at += 4) hash = Math.imul(hash ^ (hash >>> 15) ^ view.getInt32(at, true), 0x9e3779b1);
-  for (; at < end; at++) hash = Math.imul(hash ^ (hash >>> 15) ^ view.getUint8(at), 0x9e3779b1);
-  return hash >>> 15;
 }
 
 function packBits(flags: Uint8Array): Uint8Array {

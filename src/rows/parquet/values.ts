@@ -7,6 +7,8 @@ import type { Decoder } from './decoders.js';
 
 /** The values of a page, without its nulls. */
 export interface Values {
+  /** Set where each value is an entry of this. */
+  readonly dictionary?: { readonly cells: Vector; nextEntry(): number };
   /** Adds the text of the next one to the cell that is being built. */
   addNext(builder: VectorBuilder): void;
 }
@@ -68,13 +70,19 @@ export function dictionaryOf(bytes: Uint8Array, count: number, leaf: Leaf): Vect
   return builder.build();
 }
 
-export function valuesIn({ bytes, starts, ends }: Vector, entries: Uint32Array): Values {
-  const view = viewOf(bytes);
+export function valuesIn(cells: Vector, entries: Uint32Array): Values {
+  const { starts, ends } = cells;
+  const view = viewOf(cells.bytes);
   let next = 0;
+  function nextEntry(): number {
+    const entry = entries[next++] as number;
+    if (!(entry < starts.length)) throw new Error('a value is not in its dictionary');
+    return entry;
+  }
   return {
+    dictionary: { cells, nextEntry },
     addNext(builder) {
-      const entry = entries[next++] as number;
-      if (!(entry < starts.length)) throw new Error('a value is not in its dictionary');
+      const entry = nextEntry();
       builder.addRange(view, starts[entry] as number, ends[entry] as number);
     },
   };
