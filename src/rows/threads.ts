@@ -11,11 +11,17 @@ const MAX_WORKERS = 3;
 /** One to work on, and one that is there when that ends. */
 const TASKS_PER_WORKER = 2;
 const SMALL_TASK = 2 ** 16;
+/** What the tasks that are under way may handle in all, if there are more than two. */
+const BYTES_AHEAD = 24 * 2 ** 20;
+/** Cells make few objects, so a larger nursery would only cost memory. */
+const resourceLimits = { maxYoungGenerationSizeMb: 8 };
 
 /** Work that gives its result in steps, so that no step need be large. The last is what it returns. */
 export type Work<Input, Step> = (input: Input) => AsyncGenerator<Step, Step>;
 
 export interface Task<Step> extends AsyncIterable<Step> {
+  /** About how many bytes it handles. */
+  readonly size: number;
   /** For a task whose steps will not be taken. */
   cancel(): void;
 }
@@ -80,13 +86,13 @@ export function expectWork(size: number): void {
   started = true;
   void import('node:worker_threads').then(({ Worker }) => {
     const count = Math.min(MAX_WORKERS, availableParallelism() - 1);
-    while (threads.length < count) threads.push(new Thread(new Worker(script)));
+    while (threads.length < count) threads.push(new Thread(new Worker(script, { resourceLimits })));
   });
 }
 
-/** How many tasks are worth having under way. */
-export function tasksAhead(): number {
-  return 2 + (TASKS_PER_WORKER + 1) * threads.length;
+/** How many tasks of this size are worth having under way. */
+function tasksAhead(size: number): number {
+  return Math.max(2, Math.min(2 + (TASKS_PER_WORKER + 1) * threads.length, Math.floor(BYTES_AHEAD / size)));
 }
 
 /**
@@ -115,6 +121,7 @@ export async function startTask<Input, Step>(
   if (local && isLarge) await setImmediate();
   const cancel = (): void => thread?.cancel(id);
   return {
+    size,
     cancel,
     async *[Symbol.asyncIterator]() {
       let step = await first;
@@ -136,14 +143,16 @@ export async function* lookAhead<Item extends { readonly task?: Task<unknown> | 
   items: AsyncGenerator<Item>,
 ): AsyncGenerator<Item> {
   const coming: Promise<IteratorResult<Item>>[] = [];
+  let largest: number | undefined;
   try {
     for (;;) {
-      while (coming.length < tasksAhead()) {
+      while (coming.length < tasksAhead(largest ?? Infinity)) {
         coming.push(items.next());
         coming.at(-1)?.catch(() => {});
       }
       const { value, done } = await (coming.shift() as Promise<IteratorResult<Item>>);
       if (done) return;
+      largest = Math.max(largest ?? 0, value.task?.size ?? 0);
       yield value;
     }
   } finally {

@@ -1,6 +1,8 @@
+import { isAscii } from 'node:buffer';
 import { parseJson, parseNumber } from '../core/json.js';
 import type { Value } from '../core/value.js';
-import { type BadRow, type Cell, cellAt } from './batch.js';
+import { type BadRow, type Cell, cellAt, TEXT } from './batch.js';
+import { asBuffer } from './bytes.js';
 import { RowFlow } from './flow.js';
 import { badData, explain, type Table } from './table.js';
 
@@ -23,14 +25,27 @@ export async function* valuesOf(table: Table): AsyncGenerator<readonly Value[]> 
       for (const [index, vector] of vectors.entries()) {
         const name = names[index] as string;
         const share = sharing();
-        for (let at = 0; vector && at < rows.length; at++)
-          (rows[at] as typeof template)[name] = share(cellValue(cellAt(vector, first + at)));
+        const ascii = vector && asciiOf(vector.bytes);
+        for (let at = 0; vector && at < rows.length; at++) {
+          const row = first + at;
+          const isCut = ascii !== undefined && vector.kinds[row] === TEXT;
+          const value = isCut ? ascii.slice(vector.starts[row], vector.ends[row]) : cellValue(cellAt(vector, row));
+          (rows[at] as typeof template)[name] = share(value);
+        }
       }
       yield rows;
     }
     if (good < count) break;
   }
   if (fault) throw badData(fault.line, explain(fault));
+}
+
+const asciiTexts = new WeakMap<Uint8Array, string | undefined>();
+
+/** Where places in the bytes are places in the text, cutting one string is far quicker than decoding each cell. */
+function asciiOf(bytes: Uint8Array): string | undefined {
+  if (!asciiTexts.has(bytes)) asciiTexts.set(bytes, isAscii(bytes) ? asBuffer(bytes).toString('latin1') : undefined);
+  return asciiTexts.get(bytes);
 }
 
 /** Gives one string for all the cells with the same text, in a column that has few different ones. */

@@ -1,5 +1,5 @@
 import { PipelineError } from '../core/error.js';
-import type { Value } from '../core/value.js';
+import type { Value, ValueMap } from '../core/value.js';
 import type { FileEntry } from '../stores/store.js';
 import { type FileSource, withFile } from './rows/file.js';
 import { findFiles, withPathInErrors } from './select/find.js';
@@ -44,7 +44,8 @@ class LookupResult {
     if (typeof value === 'string') this.#size += value.length < 2 ? 0 : STRING_SIZE + value.length;
     else if (typeof value === 'object' && value !== null) {
       this.#size += OBJECT_SIZE;
-      for (const part of Object.values(value)) this.#weigh(part);
+      if (Array.isArray(value)) for (const item of value) this.#weigh(item);
+      else for (const key in value) this.#weigh((value as ValueMap)[key] as Value);
     } else if (typeof value !== 'boolean' && value !== null) this.#size += STRING_SIZE;
   }
 }

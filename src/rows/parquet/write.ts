@@ -15,7 +15,7 @@ const VECTOR_OVERHEAD = 256;
 type Group = Encoded<readonly ChunkFacts[]>;
 
 export const parquetWriter: Writer = {
-  chunkSize: 4 * 2 ** 20,
+  chunkSize: 3 * 2 ** 20,
   columnFor,
 
   encoder(columns) {
