@@ -25,6 +25,8 @@ const TAIL_BYTES = 2 ** 16;
 const MAX_FOOTER_BYTES = 24 * 2 ** 20;
 /** A larger group is set aside on disk, and decoded from there. */
 const MAX_GROUP_IN_MEMORY = 12 * 2 ** 20;
+/** A column may be one page, which is unpacked whole, so a group with a larger one is read alone. */
+const MAX_COLUMN_BESIDE_OTHERS = 24 * 2 ** 20;
 /** Columns that lie closer than this are fetched in one request. */
 const SMALL_GAP = 2 ** 15;
 const RANGES_AT_ONCE = 8;
@@ -108,7 +110,8 @@ async function* chunksOf(
     const size = places.reduce((sum, place) => sum + place.size + 8 * place.values, 0);
     if (size > SMALL_FILE) await reserve();
     signal.throwIfAborted();
-    if (stored <= MAX_GROUP_IN_MEMORY) yield { bytes: await fetchSpans(file, spans, stored), line, size, detail };
+    const isSmall = stored <= MAX_GROUP_IN_MEMORY && places.every((place) => place.size <= MAX_COLUMN_BESIDE_OTHERS);
+    if (isSmall) yield { bytes: await fetchSpans(file, spans, stored), line, size, detail };
     else {
       const spool = new Spool();
       try {
