@@ -22,6 +22,7 @@ const ENTRIES = {
   json: {
     extensions: ['json'],
     contentType: 'application/json',
+    options: 'json',
     load: async () => (await import('./json/index.js')).json,
   },
   jsonl: {

@@ -15,6 +15,7 @@ import { fitConverter, type SinkColumn } from './convert/fit.js';
 import { converter, REQUIRED, scaleOf } from './convert/index.js';
 import { type Converter, convertVector } from './convert/vector.js';
 import { csvLine } from './csv/line.js';
+import type { NamedColumns } from './table.js';
 
 export interface ColumnRule {
   readonly name: string;
@@ -118,6 +119,17 @@ export function fitRules({ rules, own, path, target, fit, rejects }: ShapeSpec):
       return reasons.size === 0 ? shaped : withoutRows(shaped, reasons, batch);
     },
   };
+}
+
+export function namedIn({ columns = [], added = [], expected = [] }: RowRules): NamedColumns {
+  const isAdded = finderOf(added);
+  const read = [
+    ...columns.map(({ from }) => from).filter((name) => !isAdded(name)),
+    ...added.flatMap((addition) => ('column' in addition ? addition.column : [])),
+  ];
+  const checked = (required: boolean): string[] =>
+    expected.flatMap((rule) => ((rule.required ?? false) === required ? rule.name : []));
+  return { required: [...read, ...checked(true)], optional: checked(false) };
 }
 
 function withoutRows(shaped: Batch, reasons: ReadonlyMap<number, string>, source: Batch): Batch {

@@ -67,7 +67,15 @@ export interface Source {
   /** Resolves once there is room for a file that takes much memory to read. */
   reserve(): Promise<void>;
   readonly options: FormatOptions;
+  /** The source's columns that the step names. They tell where a header is, and which paths into a record are wanted. */
+  readonly named?: NamedColumns | undefined;
   readonly signal: AbortSignal;
+}
+
+export interface NamedColumns {
+  /** The step fails without these. */
+  readonly required: readonly string[];
+  readonly optional: readonly string[];
 }
 
 export interface Ranges {

@@ -49,6 +49,7 @@ const fields = {
   files: setting(listOrText).optional().describe('Names below the folder, or the files in `childItems`.'),
   modifiedFrom: setting(timestamp).optional().describe('Only files last modified at or after this time.'),
   modifiedBefore: setting(timestamp).optional().describe('Only files last modified before this time.'),
+  partitions: setting(flag).optional().describe('Folders named `key=value` below the path become columns.'),
   format: setting(choice(['binary', ...FORMAT_NAMES]))
     .optional()
     .describe('`binary`, `csv`, `json`, `jsonl` or `parquet`. Default: by the extension.'),
@@ -182,6 +183,7 @@ export function resolveFiles(own: Location, context: Context): FileLocation {
     files: (typeof files === 'string' ? parseList(files) : files)?.map(fileName),
     modifiedFrom: reader.get('modifiedFrom'),
     modifiedBefore: reader.get('modifiedBefore'),
+    partitions: reader.get('partitions'),
     format: reader.get('format'),
     compression: reader.get('compression'),
     options: reader.options,

@@ -13,6 +13,7 @@ export class FileSource implements Source {
   readonly options: Source['options'];
   readonly signal: AbortSignal;
   readonly reserve: Source['reserve'];
+  readonly named: Source['named'];
   readonly #readable: Readable;
   #spool: Spool | undefined;
 
@@ -20,12 +21,13 @@ export class FileSource implements Source {
     from: FileLocation,
     readable: Readable,
     signal: AbortSignal,
-    reserve: Source['reserve'] = async () => {},
+    { reserve = async () => {}, named }: Partial<Pick<Source, 'reserve' | 'named'>> = {},
   ) {
     this.layout = layoutOf(from, readable.file.path, readable.file);
     this.options = this.layout.options;
     this.signal = signal;
     this.reserve = reserve;
+    this.named = named;
     this.#readable = readable;
   }
 

@@ -23,7 +23,7 @@ export async function convertFile(plan: FileCopyPlan, file: Selected, sink: Sink
   if (plan.deleteSource) throw new PipelineError('refused', `${PLAIN_MOVES_ONLY} ${UNCONVERTED_MOVE}`);
   const name = isFolder(to) ? sink.label.slice(to.path.length) : baseNameOf(sink.label);
   const rejects = rejectsFileFor(plan, [file], { name, address: sink.address }, job);
-  const source = fileSource(from, [file], plan.ifMissing, job);
+  const source = fileSource(from, [file], plan, job);
   return (await copyRows(source, new FileSink(plan, to, sink, job), plan, rejects, job))(file.path);
 }
 
@@ -48,9 +48,7 @@ export async function copyIntoOneSink(plan: CopyPlan, job: Job): Promise<void> {
     const claim = { source: identityOf(from), overwrites: plan.ifExists === 'overwrite', combines: true };
     const release = sink.replacesWhole ? job.claim(sink.address, claim) : undefined;
     const name = !isTable(to) ? baseNameOf(label) : !isTable(from) && !isFolder(from) ? first.name : label;
-    const source = isTable(from)
-      ? tableSource(from, plan.ifMissing, job)
-      : fileSource(from, selection, plan.ifMissing, job);
+    const source = isTable(from) ? tableSource(from, plan.ifMissing, job) : fileSource(from, selection, plan, job);
     try {
       return await copyRows(source, sink, plan, rejectsFileFor(plan, selection, { ...target, name }, job), job);
     } finally {

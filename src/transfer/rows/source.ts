@@ -4,11 +4,12 @@ import { toJson } from '../../core/json.js';
 import { pool } from '../../core/pool.js';
 import type { FileOutcome } from '../../core/step.js';
 import type { Value } from '../../core/value.js';
+import { namedIn } from '../../rows/rules.js';
 import type { Source, Table } from '../../rows/table.js';
 import type { FileEntry } from '../../stores/store.js';
 import type { Job } from '../job.js';
 import { missingOutcome, OUTSIDE_WINDOW, skipped } from '../outcomes.js';
-import type { IfMissing } from '../plan.js';
+import type { CopyPlan, IfMissing } from '../plan.js';
 import { checkFileName, type FileLocation, isInTimeWindow, isTable, type TableLocation } from '../select/location.js';
 import { readAhead } from '../select/read-ahead.js';
 import type { Selected } from '../select/select.js';
@@ -49,17 +50,18 @@ export interface RowSource {
 export function fileSource(
   from: FileLocation,
   selected: readonly Selected[],
-  ifMissing: IfMissing,
+  { ifMissing, rules }: Pick<CopyPlan, 'ifMissing' | 'rules'>,
   job: Job,
 ): RowSource {
   const { store } = from;
+  const named = rules && namedIn(rules);
   const { signal } = job;
 
   function* opened(inputs: readonly Input[], reserve: Source['reserve']): Generator<OpenInput> {
     const files = inputs.map(({ entry }) => entry as FileEntry);
     let index = 0;
     for (const readable of readAhead(store, files, signal)) {
-      const file = new FileSource(from, readable, signal, reserve);
+      const file = new FileSource(from, readable, signal, { reserve, named });
       yield { input: inputs[index++] as Input, table: () => file.table(), close: () => file.close() };
     }
   }

@@ -20,6 +20,7 @@ export interface FileLocation {
   readonly share?: Share;
   readonly modifiedFrom?: number | undefined;
   readonly modifiedBefore?: number | undefined;
+  readonly partitions?: boolean | undefined;
   readonly format?: FormatName | 'binary' | undefined;
   readonly compression?: 'none' | CodecName | undefined;
   readonly options: FormatOptions;
