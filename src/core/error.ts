@@ -44,6 +44,8 @@ export interface ErrorContext {
   readonly offset?: number;
   /** The number, from 1, of the row that a database refused. */
   readonly row?: number;
+  /** Where a copy of the file that failed has been put. */
+  readonly quarantined?: string;
   /** The failure was already reported, by a file's row or by an inner step. */
   readonly echo?: boolean;
   readonly diagnostics?: readonly Diagnostic[];

@@ -31,12 +31,23 @@ export interface FileResult {
   readonly reason?: string;
   /** It was skipped because removing it could have lost data. */
   readonly spared?: boolean;
+  /** The path of its copy in quarantine. */
+  readonly quarantined?: string;
   /** The sink is a table. */
   readonly table?: boolean;
   /** Only when its rows were read. Those that are skipped went to `rejects`. */
   readonly rowsRead?: number;
   readonly rowsCopied?: number;
   readonly rowsSkipped?: number;
+  /** The commonest reasons for those. */
+  readonly rejections?: readonly Rejection[];
+}
+
+export interface Rejection {
+  readonly reason: string;
+  readonly count: number;
+  /** Of the first such row. */
+  readonly line: number;
 }
 
 export interface RunStarted {

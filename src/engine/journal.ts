@@ -57,7 +57,9 @@ export class RunJournal implements Journal {
       error: redact(row.error),
       reason: redact(row.reason),
       spared: row.spared,
+      quarantined: redact(row.quarantined),
       table: row.table,
+      rejections: row.rejections?.map((found) => ({ ...found, reason: this.#redactor.redact(found.reason) })),
     };
   }
 

@@ -3,10 +3,19 @@ import type { FileResult, FileStatus } from '../core/events.js';
 import { toJson } from '../core/json.js';
 import { formatShard } from '../core/shard.js';
 import { isList, type Value } from '../core/value.js';
+import { counted } from '../core/words.js';
 import { markdownCode } from './escape.js';
 import { markdownTable } from './markdown-table.js';
 import type { Report } from './report.js';
-import { describeRuns, describeSize, formatDuration, STATUS_ICONS, statusWord, wasHandled } from './wording.js';
+import {
+  describeRuns,
+  describeSize,
+  formatBytes,
+  formatDuration,
+  STATUS_ICONS,
+  statusWord,
+  wasHandled,
+} from './wording.js';
 
 const NO_BREAK = '\u00a0';
 const FILE_ORDER: readonly (readonly FileStatus[])[] = [
@@ -97,11 +106,13 @@ export function filesTable(report: Report, causes: readonly string[], mostBytes:
       rows: failuresFirst(report),
       rowCount: report.totals.files,
       cells: (file) => [
-        file.status === 'failed' ? `${STATUS_ICONS.Failed}${NO_BREAK}failed` : statusWord(file.status, report.dryRun),
+        file.status === 'failed'
+          ? `${STATUS_ICONS.Failed}${NO_BREAK}${file.quarantined ? 'quarantined' : 'failed'}`
+          : statusWord(file.status, report.dryRun),
         markdownCode(file.source),
-        markdownCode(file.sink ?? ''),
+        markdownCode(file.quarantined ?? file.sink ?? ''),
         wasHandled(file)
-          ? unbroken(describeSize(file))
+          ? unbroken(describeFile(file))
           : note(file.error ?? file.reason, file.error === undefined ? -1 : causes.indexOf(file.error)),
         file.status === 'notRun' ? '' : unbroken(formatDuration(file.durationMs)),
       ],
@@ -109,6 +120,12 @@ export function filesTable(report: Report, causes: readonly string[], mostBytes:
     },
     mostBytes,
   );
+}
+
+function describeFile(file: FileResult): string {
+  const { bytes, rowsRead = 0, rowsCopied, rowsSkipped } = file;
+  if (rowsCopied === undefined) return describeSize(file);
+  return `${formatBytes(bytes)}, ${counted(rowsRead, 'row')} read, ${rowsCopied} written, ${rowsSkipped ?? 0} rejected`;
 }
 
 /** The index of the cause that a run's error ends by quoting, or -1. */

@@ -1,8 +1,9 @@
 import { type BadRow, type Batch, isBatch } from './batch.js';
 import type { Column } from './column.js';
 import { loadFormat } from './formats.js';
-import { fitRules, type ShapeSpec } from './rules.js';
+import { fitRules, type ShapeSpec } from './shape.js';
 import type { Chunk, ChunkEnd, Encoder, Piece, SinkFormat } from './table.js';
+import type { AddKey } from './unique.js';
 
 /** A step ends at this many bytes, however far a chunk expands. */
 const STEP_SIZE = 8 * 2 ** 20;
@@ -32,7 +33,7 @@ const AS_THEY_ARE: Encoder = { add: (batch) => [batch], end: () => [] };
 const NOWHERE: Encoder = { add: () => [], end: () => [] };
 
 /** Decodes, checks and encodes one chunk, on whichever thread. */
-export async function* convertChunk(conversion: Conversion): AsyncGenerator<Converted, Converted> {
+export async function* convertChunk(conversion: Conversion, addKey?: AddKey): AsyncGenerator<Converted, Converted> {
   const { chunk, format, wanted, sink } = conversion;
   const shape = fitRules(conversion.shape);
   const writer = typeof sink === 'object' ? (await loadFormat(sink.format)).writer : undefined;
@@ -55,7 +56,7 @@ export async function* convertChunk(conversion: Conversion): AsyncGenerator<Conv
       throw error;
     }
     if (!next || next.done) return { ...step, pieces: [...step.pieces, ...encoder.end()], end: next?.value };
-    const batch = shape.apply(next.value);
+    const batch = shape.apply(next.value, addKey);
     step.count += batch.count;
     step.bad = step.bad.concat(batch.bad);
     if (batch.bad.length > 0 && !conversion.shape.rejects) return step;

@@ -1,8 +1,10 @@
+import type { Rejection } from '../core/events.js';
 import { counted } from '../core/words.js';
 import { type BadRow, type Batch, isBatch } from './batch.js';
 import type { Column } from './column.js';
 import { type Conversion, type Converted, convertChunk } from './convert-chunk.js';
-import { fitRules, type Shape, type ShapeSpec } from './rules.js';
+import { Reasons } from './reasons.js';
+import { fitRules, type Shape, type ShapeSpec } from './shape.js';
 import {
   badData,
   type Chunk,
@@ -14,6 +16,7 @@ import {
   type Writer,
 } from './table.js';
 import { lookAhead, startTask, type Task } from './threads.js';
+import type { AddKey } from './unique.js';
 
 const CHUNK_SIZE = 2 ** 20;
 
@@ -21,11 +24,14 @@ export interface RowCounts {
   rowsRead: number;
   rowsCopied: number;
   rowsSkipped: number;
+  rejections?: readonly Rejection[];
 }
 
-export interface FlowOptions extends Omit<ShapeSpec, 'own' | 'rejects'> {
+export interface FlowOptions extends Omit<ShapeSpec, 'own' | 'partitions' | 'rejects'> {
   /** Gives `fit`, for a file whose typed columns follow from those of its sources. */
   readonly columnFor?: Writer['columnFor'];
+  /** Takes each good row's key, where `unique` names one. */
+  readonly addKey?: AddKey | undefined;
   /** Takes the bad rows. Without it the first one fails the source. */
   readonly reject?: ((row: BadRow) => void) | undefined;
 }
@@ -37,7 +43,7 @@ export interface Destination {
 
 /** A chunk whose conversion is under way, or rows that needed none. */
 export type Started =
-  | { readonly conversion: Conversion; readonly task: Task<Converted> }
+  | { readonly conversion: Conversion; readonly task: Task<Converted> | undefined }
   | { readonly encoded: Encoded; readonly task?: undefined };
 
 /** One source's rows on their way through the rules. `start` may run ahead of `finish`, which takes chunks in order. */
@@ -50,12 +56,14 @@ export class RowFlow {
   readonly #spec: ShapeSpec;
   readonly #shape: Shape | undefined;
   readonly #reject: FlowOptions['reject'];
+  readonly #addKey: FlowOptions['addKey'];
+  readonly #reasons = new Reasons();
   #firstBad: BadRow | undefined;
   #line = 1;
   #rest: Uint8Array | undefined;
 
-  constructor(table: Table, { reject, columnFor, ...options }: FlowOptions) {
-    const spec = { ...options, own: table.columns, rejects: reject !== undefined };
+  constructor(table: Table, { reject, addKey, columnFor, ...options }: FlowOptions) {
+    const spec = { ...options, own: table.columns, partitions: table.partitions, rejects: reject !== undefined };
     // An empty file has no columns to disagree about.
     const empty = table.columns.length === 0 && !options.rules.expected?.some(({ required }) => required);
     const shape = empty ? undefined : fitRules(spec);
@@ -63,6 +71,7 @@ export class RowFlow {
     this.target = options.target ?? this.columns;
     this.#table = table;
     this.#reject = reject;
+    this.#addKey = addKey;
     this.#spec = columnFor ? { ...spec, fit: this.target?.map(columnFor) } : spec;
     this.#shape = shape && columnFor ? fitRules(this.#spec) : shape;
   }
@@ -78,26 +87,29 @@ export class RowFlow {
     const wanted = shape.wanted(sink !== undefined);
     for await (const chunk of this.#table.chunks({ wanted, chunkSize })) {
       const conversion = { chunk, format: this.#table.format, shape: this.#spec, wanted, sink };
-      yield { conversion, task: await convert(conversion) };
+      // Keys must be taken in order, so such a chunk waits for its turn.
+      yield { conversion, task: this.#addKey ? undefined : await convert(conversion) };
     }
   }
 
   async *finish(started: Started): AsyncGenerator<Piece> {
-    if (!started.task) {
+    if ('encoded' in started) {
       this.#count(started.encoded.count, []);
       return yield started.encoded;
     }
     let { conversion, task } = started;
     if (this.#rest) {
       // The cut before this chunk fell inside a record, so what was made of it is void.
-      task.cancel();
+      task?.cancel();
       const chunk = conversion.chunk as Chunk;
       conversion = { ...conversion, chunk: { ...chunk, bytes: Buffer.concat([this.#rest, chunk.bytes]) } };
-      task = await convert(conversion);
+      task &&= await convert(conversion);
     }
     const { chunk } = conversion;
     const own = isBatch(chunk) ? 0 : chunk.line;
     const offset = own === undefined ? this.#line : 0;
+    const addKey: AddKey = (keys, row, line) => this.#addKey?.(keys, row, line + offset);
+    task ??= await startTask('convert', (input: Conversion) => convertChunk(input, addKey), conversion, 0);
     for await (const { pieces, count, bad, end } of shifted(task, offset)) {
       this.#count(
         count,
@@ -112,14 +124,24 @@ export class RowFlow {
 
   /** Once every chunk is finished. */
   end(): void {
-    const { rowsCopied } = this.counts;
-    const { minRows = 0 } = this.#spec.rules;
+    const { rowsRead, rowsCopied, rowsSkipped } = this.counts;
+    const { minRows = 0, rows = rowsRead, maxRejects = '100%' } = this.#spec.rules;
+    const limit = Number.parseFloat(maxRejects);
+    if (this.#firstBad && (maxRejects.endsWith('%') ? 100 * rowsSkipped > limit * rowsRead : rowsSkipped > limit)) {
+      const first = `The first, on line ${this.#firstBad.line}: ${this.#firstBad.reason}`;
+      throw badData(
+        undefined,
+        `It has ${counted(rowsSkipped, 'bad row')} in ${rowsRead}, but "maxRejects" is ${maxRejects}. ${first}`,
+      );
+    }
     if (this.#firstBad && rowsCopied === 0) {
       const first = `The first, on line ${this.#firstBad.line}: ${explain(this.#firstBad)}`;
       throw badData(undefined, `Every row was rejected. ${first}`);
     }
     if (rowsCopied < minRows)
       throw badData(undefined, `It has ${counted(rowsCopied, 'good row')}, but "minRows" is ${minRows}.`);
+    if (rowsRead !== rows) throw badData(undefined, `It has ${counted(rowsRead, 'row')}, but "rows" is ${rows}.`);
+    if (rowsSkipped > 0) this.counts.rejections = this.#reasons.commonest;
   }
 
   /** The good rows of this source alone, in place of the three calls above. */
@@ -132,6 +154,7 @@ export class RowFlow {
     for (const row of bad) {
       if (!this.#reject) throw badData(row.line, explain(row));
       this.#firstBad ??= row;
+      this.#reasons.add(row);
       this.#reject(row);
     }
     this.counts.rowsCopied += good;

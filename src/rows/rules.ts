@@ -1,26 +1,16 @@
-import { PipelineError } from '../core/error.js';
-import { didYouMean, listed } from '../core/words.js';
-import {
-  type BadRow,
-  type Batch,
-  type Cell,
-  constantVector,
-  type Row,
-  rowAt,
-  selectRows,
-  type Vector,
-} from './batch.js';
-import { type Column, columnKey, finderOf, type StatedType } from './column.js';
-import { fitConverter, type SinkColumn } from './convert/fit.js';
-import { converter, REQUIRED, scaleOf } from './convert/index.js';
-import { type Converter, convertVector } from './convert/vector.js';
-import { csvLine } from './csv/line.js';
+import type { Cell } from './batch.js';
+import { finderOf, type StatedType } from './column.js';
+import type { Constraints } from './constraints.js';
 import type { NamedColumns } from './table.js';
 
 export interface ColumnRule {
   readonly name: string;
   readonly type?: StatedType | undefined;
   readonly format?: string | undefined;
+}
+
+export interface Expectation extends ColumnRule, Constraints {
+  readonly required?: boolean | undefined;
 }
 
 /** Where an added column's value comes from. */
@@ -30,98 +20,17 @@ export type Addition = { readonly cell: Cell } | { readonly file: 'name' | 'path
 export interface RowRules {
   readonly columns?: readonly (ColumnRule & { readonly from: string })[] | undefined;
   readonly added?: readonly (Addition & { readonly name: string })[] | undefined;
-  readonly expected?: readonly (ColumnRule & { readonly required?: boolean | undefined })[] | undefined;
+  readonly expected?: readonly Expectation[] | undefined;
   readonly minRows?: number | undefined;
+  readonly rows?: number | undefined;
+  /** A count, or a share that ends in `%`. */
+  readonly maxRejects?: string | undefined;
+  readonly unique?: readonly string[] | undefined;
+  readonly refusesExtraColumns?: boolean | undefined;
   readonly allowRounding?: boolean | undefined;
 }
 
-export interface ShapeSpec {
-  readonly rules: RowRules;
-  /** The source's columns. */
-  readonly own: readonly Column[];
-  /** Counted from the folder that is being read. */
-  readonly path: string;
-  /** The columns that an earlier source has fixed. */
-  readonly target?: readonly Column[] | undefined;
-  /** The columns of a sink that has types. A cell that does not fit its column makes a bad row. */
-  readonly fit?: readonly SinkColumn[] | undefined;
-  /** Bad rows are set aside, so all of them are wanted, with all of their cells. */
-  readonly rejects: boolean;
-}
-
-/** The rules, fitted to one source's columns. */
-export interface Shape {
-  readonly columns: readonly Column[];
-  /** Set when `apply` only ever puts these cells after a row's own. */
-  readonly appends: Row | undefined;
-  /** Whether every row that goes on starts with its own text. */
-  readonly keepsText: boolean;
-  /** Which of the source's columns it needs, to check rows or also to pass them on. */
-  wanted(passesOn: boolean): boolean[];
-  apply(batch: Batch): Batch;
-}
-
-interface Field {
-  readonly name: string;
-  readonly column: Column;
-  /** Of the source's cell; unset for a constant. */
-  readonly index?: number | undefined;
-  readonly constant?: Cell;
-  readonly converters: readonly Converter[];
-}
-
-const asText = csvLine({});
-
-export function fitRules({ rules, own, path, target, fit, rejects }: ShapeSpec): Shape {
-  const sourceFields = own.map((column, index): Field => ({ name: column.name, column, index, converters: [] }));
-  const checks = checksOf(rules, sourceFields);
-  let fields = mapped(rules, sourceFields, path);
-  if (target) fields = aligned(fields, target);
-  const columns = fields.map(({ name, column }) => ({ ...column, name }));
-  const sinkColumn = fit && finderOf(fit);
-  fields = fields.map((field) => {
-    const sink = sinkColumn?.(field.name);
-    return sink ? withConverters(field, ...fitConverter(field.column, sink, rules.allowRounding ?? false)) : field;
-  });
-  const unreadable = [...checks, ...fields].find(({ column }) => column.problem)?.column;
-  if (unreadable) {
-    throw refusal(`Cannot read the column "${unreadable.name}": ${unreadable.problem}. Leave it out with "columns".`);
-  }
-
-  const keepsOrder =
-    fields.length >= own.length && fields.every(({ index }, at) => index === (at < own.length ? at : undefined));
-  const converting = [...checks, ...fields].filter(({ converters }) => converters.length > 0);
-  return {
-    columns,
-    appends:
-      keepsOrder && converting.length === 0 ? fields.slice(own.length).map(({ constant }) => constant) : undefined,
-    keepsText: keepsOrder && fields.every(({ converters }) => converters.length === 0),
-    wanted(passesOn) {
-      const used = new Set([...converting, ...(passesOn ? fields : [])].map(({ index }) => index));
-      return own.map(({ problem }, index) => used.has(index) || (rejects && converting.length > 0 && !problem));
-    },
-    apply(batch) {
-      const reasons = new Map<number, string>();
-      const vectorOf = ({ name, index, constant, converters }: Field): Vector | undefined => {
-        const fail = (row: number, cause: string): boolean => {
-          if (!reasons.has(row)) reasons.set(row, `Column "${name}": ${cause}`);
-          return rejects;
-        };
-        const cells = index === undefined ? constantVector(constant, batch.count) : batch.vectors[index];
-        return cells && converters.reduce((vector, convert) => convertVector(vector, convert, fail), cells);
-      };
-      for (const check of checks) vectorOf(check);
-      const vectors = fields.map(vectorOf);
-      const keepsText =
-        keepsOrder &&
-        own.every((_, at) => fields[at]?.converters.length === 0 || vectors[at]?.ends === batch.vectors[at]?.ends);
-      const shaped = { ...batch, vectors, original: keepsText ? batch.original : undefined };
-      return reasons.size === 0 ? shaped : withoutRows(shaped, reasons, batch);
-    },
-  };
-}
-
-export function namedIn({ columns = [], added = [], expected = [] }: RowRules): NamedColumns {
+export function namedIn({ columns = [], added = [], expected = [], unique = [] }: RowRules): NamedColumns {
   const isAdded = finderOf(added);
   const read = [
     ...columns.map(({ from }) => from).filter((name) => !isAdded(name)),
@@ -129,94 +38,5 @@ export function namedIn({ columns = [], added = [], expected = [] }: RowRules): 
   ];
   const checked = (required: boolean): string[] =>
     expected.flatMap((rule) => ((rule.required ?? false) === required ? rule.name : []));
-  return { required: [...read, ...checked(true)], optional: checked(false) };
-}
-
-function withoutRows(shaped: Batch, reasons: ReadonlyMap<number, string>, source: Batch): Batch {
-  const failed = [...reasons].map(
-    ([row, reason]): BadRow => ({ line: source.lines[row] as number, reason, text: asText(rowAt(source, row)) }),
-  );
-  const good = Array.from(source.lines.keys()).filter((row) => !reasons.has(row));
-  return { ...selectRows(shaped, good), bad: [...source.bad, ...failed].sort((a, b) => a.line - b.line) };
-}
-
-function mapped(
-  { columns, added: additions = [], allowRounding }: RowRules,
-  own: readonly Field[],
-  path: string,
-): Field[] {
-  const findOwn = finderOf(own);
-  const added = additions.map((addition): Field => {
-    const { name } = addition;
-    if (!columns && findOwn(name))
-      throw refusal(`"addColumns" adds "${name}", but the source already has that column.`);
-    if ('column' in addition) return { ...(findOwn(addition.column) ?? missing(addition.column, own)), name };
-    const constant =
-      'cell' in addition ? addition.cell : addition.file === 'path' ? path : path.slice(path.lastIndexOf('/') + 1);
-    const type = typeof constant === 'object' && constant ? constant.type : 'string';
-    return { name, column: { name, type }, constant, converters: [] };
-  });
-  if (!columns) return [...own, ...added];
-
-  const findAdded = finderOf(added);
-  const read = new Set(columns.map(({ from }) => columnKey(from)));
-  const fields = [
-    ...columns.map((rule) =>
-      typed(findAdded(rule.from) ?? findOwn(rule.from) ?? missing(rule.from, [...added, ...own]), rule, allowRounding),
-    ),
-    ...added.filter(({ name }) => !read.has(columnKey(name))),
-  ];
-  const seen = new Set<string>();
-  const twin = fields.find(({ name }) => seen.size === seen.add(columnKey(name)).size);
-  if (twin) throw refusal(`Two columns of the sink are named "${twin.name}".`);
-  return fields;
-}
-
-function checksOf({ expected = [], allowRounding }: RowRules, fields: readonly Field[]): Field[] {
-  const find = finderOf(fields);
-  return expected.flatMap((rule) => {
-    const { name, required, type = 'string' } = rule;
-    const field = find(name) ?? (required ? missing(name, fields) : undefined);
-    if (!field || (!required && type === 'string')) return [];
-    return typed(required ? withConverters(field, REQUIRED) : field, rule, allowRounding);
-  });
-}
-
-function typed(field: Field, { name, type, format }: ColumnRule, allowRounding = false): Field {
-  if (type === undefined) return { ...field, name };
-  const own = field.column;
-  const scale = type === 'decimal' ? scaleOf(format) : undefined;
-  // What a source declares of a column stands, where the pipeline asks for nothing else.
-  const kept = own.type === type && scale === undefined && type !== 'integer' ? own : { problem: own.problem };
-  const column = { scale, ...kept, name: own.name, type, stated: true, unknown: undefined };
-  return { ...withConverters(field, converter(type, format, allowRounding)), name, column };
-}
-
-function withConverters(field: Field, ...converters: readonly Converter[]): Field {
-  return { ...field, converters: [...field.converters, ...converters] };
-}
-
-function aligned(fields: readonly Field[], target: readonly Column[]): Field[] {
-  const [findField, findTarget] = [finderOf(fields), finderOf(target)];
-  const lacking = target.filter(({ name }) => !findField(name)).map(({ name }) => name);
-  const extra = fields.filter(({ name }) => !findTarget(name)).map(({ name }) => name);
-  if (lacking.length + extra.length === 0) return target.map(({ name }) => findField(name) as Field);
-  const differences = [
-    lacking.length > 0 && `it lacks ${listed(lacking)}`,
-    extra.length > 0 && `it adds ${listed(extra)}`,
-  ];
-  throw refusal(
-    `Its columns differ from the first file's: ${differences.filter(Boolean).join(', and ')}. Choose the ones to keep with "columns".`,
-  );
-}
-
-function missing(name: string, fields: readonly Field[]): never {
-  const names = fields.map((known) => known.name);
-  throw refusal(
-    `The column "${name}" is missing.${didYouMean(name, names)} The header has ${listed(names, 30) || 'no columns'}.`,
-  );
-}
-
-function refusal(message: string): PipelineError {
-  return new PipelineError('badData', message);
+  return { required: [...read, ...checked(true)], optional: [...checked(false), ...unique] };
 }

@@ -3,6 +3,7 @@ import type { Value } from '../core/value.js';
 import type { BadRow, Batch, Row } from './batch.js';
 import type { Column } from './column.js';
 import type { FormatOptions } from './options.js';
+import type { Partition } from './partitions.js';
 
 export const LARGEST_RECORD = 16 * 2 ** 20;
 export const MAX_COLUMNS = 16_384;
@@ -45,6 +46,8 @@ export interface Reading {
 export interface Table {
   /** None in a file that is empty. */
   readonly columns: readonly Column[];
+  /** Columns that its path gives it. One that the file has itself is left to the file. */
+  readonly partitions?: readonly Partition[];
   /** Of the format that decodes its chunks. */
   readonly format?: string;
   /** Can be gone through once. It holds nothing open until then. */

@@ -11,10 +11,12 @@ export function* overlapRefusals(
   from: WrittenLocation,
   to: WrittenLocation,
   rejects?: WrittenLocation,
+  quarantine?: WrittenLocation,
 ): Generator<Refusal> {
   for (const [key, sink] of [
     ['to', to],
     ['rejects', rejects],
+    ['quarantine', quarantine],
   ] as const) {
     if (!sink || !isComparable(from, sink)) continue;
     if (from.is === 'folder' && readsInto(from, sink)) yield { key, message: intoItsSource().message };

@@ -12,7 +12,7 @@ import { reserveSources } from '../transfer/reserve.js';
 import { addressOf, type FileLocation, isFolder, isTable, type TableLocation } from '../transfer/select/location.js';
 import { overlapRefusals } from './copy-overlap.js';
 import { routeRefusals } from './copy-route.js';
-import { ignoredSettings } from './copy-settings.js';
+import { ignoredSettings, quarantineRefusals } from './copy-settings.js';
 import { type Context, type Refusal, stepKind } from './kind.js';
 import { type Dataset, location, resolveFiles, resolveTable } from './settings/location.js';
 import { resolveRules, rowKeys } from './settings/rows.js';
@@ -52,6 +52,9 @@ const schema = keys({
     .describe('Joins the sources into one file, in name order, with their columns aligned by name.'),
   ...rowKeys,
   rejects: location.optional().describe('A file or a folder for the bad rows. The good rows go on.'),
+  quarantine: location
+    .optional()
+    .describe('A folder for the sources that cannot be read or break `expect`. The others go on.'),
   shard: shardFlag,
 });
 
@@ -76,8 +79,9 @@ export const copy = stepKind({
     'rowsCopied',
     'rowsSkipped',
     'copyDuration',
+    'failedFiles',
   ],
-  locations: ['from', 'to', 'rejects'],
+  locations: ['from', 'to', 'rejects', 'quarantine'],
   tables: ['from', 'to'],
   sharedTargets: (written) =>
     SHARED_TARGETS.filter(({ key }) => written[key] && !(key === 'rejects' && splitsRejects(written))),
@@ -101,6 +105,7 @@ export const copy = stepKind({
         rowsCopied: BigInt(tally.rowsCopied),
         rowsSkipped: BigInt(tally.rowsSkipped),
         copyDuration: BigInt(Math.round((performance.now() - started) / 1000)),
+        failedFiles: job.failed.toSorted(),
       };
     }
   },
@@ -128,6 +133,7 @@ function effects(settings: Settings, datasets: ReadonlyMap<string, Dataset>): Ef
   const [from, to] = [asWritten(settings.from, datasets), asWritten(settings.to, datasets)];
   if (!from || !to) return {};
   const rejects = settings.rejects && asWritten(settings.rejects, datasets);
+  const quarantine = settings.quarantine && asWritten(settings.quarantine, datasets);
   const ifExists = settings.ifExists?.written;
   const mayBe = (word: string): boolean => ifExists === word || holdsExpression(ifExists);
   const loads = isDatabase(to);
@@ -135,7 +141,7 @@ function effects(settings: Settings, datasets: ReadonlyMap<string, Dataset>): Ef
   return {
     source: isDatabase(from) ? undefined : placeOf(from),
     exports: isDatabase(from) ? placeOf(from) : undefined,
-    sinks: [to, ...(rejects ? [rejects] : [])].map(placeOf),
+    sinks: [to, rejects ?? [], quarantine ?? []].flat().map(placeOf),
     removes: writtenFlag(settings.deleteSource) === false ? undefined : { from: placeOf(from), by: 'move' },
     combines: loads || merges,
     replacesWhole: merges || (loads && mayBe('overwrite')),
@@ -152,9 +158,18 @@ function* refusals(settings: Settings, datasets: ReadonlyMap<string, Dataset>): 
   const merge = writtenFlag(settings.merge);
   const deleteSource = writtenFlag(settings.deleteSource);
   const appends = settings.ifExists?.written === 'append';
-  yield* routeRefusals({ from, to, merge, deleteSource, appends, readsRows: readsRows(settings) });
+  yield* routeRefusals({
+    from,
+    to,
+    merge,
+    deleteSource,
+    appends,
+    readsRows: readsRows(settings) || from.keys.partitions?.written === true,
+  });
   const rejects = settings.rejects && asWritten(settings.rejects, datasets);
-  yield* overlapRefusals(from, to, rejects);
+  const quarantine = settings.quarantine && asWritten(settings.quarantine, datasets);
+  yield* overlapRefusals(from, to, rejects, quarantine);
+  if (quarantine) yield* quarantineRefusals(from, to, quarantine);
   yield* ignoredSettings(settings, from, to, rejects);
 
   const reshapes = merge || settings.columns || settings.addColumns || isDatabase(from) || isDatabase(to);
@@ -191,9 +206,10 @@ function planOf(settings: Settings, context: Context, isDue: boolean): CopyPlan 
     deleteSource: settings.deleteSource?.(scope) ?? false,
     force: settings.force?.(scope) ?? false,
     flatten: settings.flatten?.(scope) ?? false,
-    rules: readsRows(settings) ? resolveRules(settings, scope) : undefined,
+    rules: readsRows(settings) || (!isTable(from) && from.partitions) ? resolveRules(settings, scope) : undefined,
     allowRounding: settings.allowRounding?.(scope) ?? false,
     rejects: settings.rejects && resolveFiles(settings.rejects, context),
+    quarantine: settings.quarantine && resolveFiles(settings.quarantine, context),
   };
   const [refusal] = routeRefusals({
     from: shapeOf(from),
@@ -206,6 +222,8 @@ function planOf(settings: Settings, context: Context, isDue: boolean): CopyPlan 
   if (refusal) throw new PipelineError('refused', refusal.message);
   if (isTable(to) && plan.ifExists === 'overwrite' && resources.shard)
     throw new PipelineError('refused', 'With "ifExists: overwrite", each shard would empty the table.');
+  if (plan.rules?.unique && !isTable(from) && from.share)
+    throw new PipelineError('refused', 'With "unique", each shard would check only its own files.');
   return plan;
 }
 
@@ -224,6 +242,7 @@ function readsRows({
   addColumns,
   expect,
   rejects,
-}: Partial<Record<keyof typeof rowKeys | 'rejects', unknown>>): boolean {
-  return (columns ?? addColumns ?? expect ?? rejects) !== undefined;
+  quarantine,
+}: Partial<Record<keyof typeof rowKeys | 'rejects' | 'quarantine', unknown>>): boolean {
+  return (columns ?? addColumns ?? expect ?? rejects ?? quarantine) !== undefined;
 }

@@ -2,7 +2,8 @@ import { sleep } from '../core/abort.js';
 import { isKind, PipelineError } from '../core/error.js';
 import { duration, keys, millisecondsIn, wholeNumber } from '../core/value-types.js';
 import { listed } from '../core/words.js';
-import { stillAwaited } from '../transfer/wait.js';
+import { namedFiles } from '../transfer/select/select.js';
+import { type Awaited, stillAwaited } from '../transfer/wait.js';
 import { stepKind } from './kind.js';
 import { location, resolveFiles } from './settings/location.js';
 import { setting } from './settings/setting.js';
@@ -20,7 +21,7 @@ export const waitFor = stepKind({
         .describe('A file counts only once it has this many bytes. Default 0.'),
       interval: setting(duration).optional().describe(`The pause between looks. Default \`${DEFAULT_INTERVAL}\`.`),
     }),
-  output: [],
+  output: ['missing'],
   locations: ['from'],
   effects: () => ({ waits: true }),
   defaultTimeout: '1h',
@@ -30,7 +31,9 @@ export const waitFor = stepKind({
     const from = resolveFiles(settings.from, context);
     const minimumSize = settings.minimumSize?.(scope) ?? 0;
     const interval = millisecondsIn(settings.interval?.(scope) ?? DEFAULT_INTERVAL);
-    let awaited: readonly string[] = [from.path];
+    let awaited: readonly Awaited[] = (
+      namedFiles(from) ?? [{ name: from.wildcard?.text ?? '**', path: from.path }]
+    ).map(({ name, path }) => ({ name, words: path }));
     try {
       for (;;) {
         awaited = await stillAwaited(from, minimumSize, resources.transfers.width, signal);
@@ -39,7 +42,10 @@ export const waitFor = stepKind({
       }
     } catch (error) {
       if (!signal.aborted || !isKind(error, 'timeout')) throw error;
-      throw new PipelineError('timeout', `${error.message} Still missing: ${listed(awaited, MOST_NAMED)}.`);
+      const words = awaited.map((file) => file.words);
+      throw new PipelineError('timeout', `${error.message} Still missing: ${listed(words, MOST_NAMED)}.`);
+    } finally {
+      context.output = { missing: awaited.map(({ name }) => name) };
     }
   },
 });

@@ -22,6 +22,8 @@ export interface FileTask {
   readonly settled?: boolean;
   /** When the work began, if that was before this call. */
   readonly started?: number;
+  /** The files must be taken one after another. */
+  readonly inOrder?: boolean;
   sinkOf?(file: Selected): string;
   onPage?(files: number): void;
   run(file: Selected): Promise<FileOutcome>;
@@ -44,7 +46,7 @@ export async function processFiles(task: FileTask, job: Job): Promise<void> {
       if (transfers.reportedFailures.has(error.message)) return notRun(CONNECTION_FAILED);
       transfers.reportedFailures.add(error.message);
     }
-    return { status: 'failed', bytes: 0, error: error.message };
+    return { status: 'failed', bytes: 0, error: error.message, quarantined: error.context.quarantined };
   }
 
   async function process(file: Selected): Promise<void> {
@@ -58,6 +60,7 @@ export async function processFiles(task: FileTask, job: Job): Promise<void> {
       outcome = outcomeOfFailure(toPipelineError(error), file);
     }
     if (outcome.status === 'failed' || outcome.status === 'notRun') unfinished.push(file.name);
+    if (outcome.status === 'failed') job.failed.push(file.name);
     count(outcome, tally);
     const durationMs = Math.round(performance.now() - started);
     progress.reportFile({ source: file.path, sink: task.sinkOf?.(file), ...outcome, durationMs });
@@ -85,7 +88,7 @@ export async function processFiles(task: FileTask, job: Job): Promise<void> {
     }
   }
 
-  await pool(announced(), transfers.width, process);
+  await pool(announced(), task.inOrder ? 1 : transfers.width, process);
   if (unfinished.length === 0) return;
   if (task.from?.files) progress.reportUnfinished(unfinished);
   if (!first || signal.aborted) throw signal.reason;

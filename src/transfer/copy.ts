@@ -28,8 +28,10 @@ async function copyEach(plan: FileCopyPlan, job: Job): Promise<void> {
   const { from, to } = plan;
   const { signal, transfers, tally } = job;
   const guard = new OverlapGuard(from, to);
+  const inOrder = plan.rules?.unique !== undefined;
   // With the whole selection at hand, none of the rivals for a sink is written.
-  const selection = plan.flatten || to.format || to.compression ? await selectInNameOrder(from, signal) : undefined;
+  const selection =
+    plan.flatten || to.format || to.compression || inOrder ? await selectInNameOrder(from, signal) : undefined;
   const contested = selection && repeated(selection.map((file) => sinkOf(plan, file)));
 
   const listings = transfers.loop ? transfers.listings : new ListingCache();
@@ -69,7 +71,7 @@ async function copyEach(plan: FileCopyPlan, job: Job): Promise<void> {
     }
   }
 
-  const task = { from, selection, run, sinkOf: (file: Selected) => sinkOf(plan, file) };
+  const task = { from, selection, inOrder, run, sinkOf: (file: Selected) => sinkOf(plan, file) };
   try {
     await processFiles({ ...task, onPage: (files) => sinks?.expect(files) }, job);
   } finally {

@@ -14,6 +14,8 @@ export interface Tally {
   done: number;
   /** Unchanged or skipped. */
   leftAlone: number;
+  /** Of those, the ones that were never sources of rows. */
+  sideFiles: number;
   filesWritten: number;
   bytesRead: number;
   bytesWritten: number;
@@ -33,12 +35,15 @@ export class Job {
     files: 0,
     done: 0,
     leftAlone: 0,
+    sideFiles: 0,
     filesWritten: 0,
     bytesRead: 0,
     bytesWritten: 0,
     rowsCopied: 0,
     rowsSkipped: 0,
   };
+  /** The names of the files that failed. */
+  readonly failed: string[] = [];
   readonly #writer: Writer;
 
   constructor(transfers: Transfers, progress: Progress) {

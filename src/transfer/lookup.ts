@@ -2,9 +2,11 @@ import { PipelineError } from '../core/error.js';
 import type { Value, ValueMap } from '../core/value.js';
 import type { FileEntry } from '../stores/store.js';
 import { type FileSource, withFile } from './rows/file.js';
+import { isSideFile } from './rows/side-files.js';
 import { findFiles, withPathInErrors } from './select/find.js';
 import type { FileLocation, TableLocation } from './select/location.js';
 import { readAhead } from './select/read-ahead.js';
+import { nothingSelected } from './select/select.js';
 import type { Transfers } from './transfers.js';
 
 const MOST_BYTES = 128 * 2 ** 20;
@@ -56,7 +58,10 @@ export async function lookUpFiles(
   transfers: Transfers,
   signal: AbortSignal,
 ): Promise<Value[]> {
-  const files = await findFiles(from, transfers, signal);
+  const files = (await findFiles(from, transfers, signal)).filter(
+    ({ path }) => !isSideFile(from, path.slice(from.path.length)),
+  );
+  if (files.length === 0) throw nothingSelected(from);
   const result = new LookupResult(firstRowOnly);
   let bytes = 0;
   async function lookUp(source: FileSource, { size }: FileEntry): Promise<void> {

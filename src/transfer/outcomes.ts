@@ -43,7 +43,7 @@ export async function missingOutcome(wanted: Wanted, path: string, job: Job, gue
 
 /** Throws if the step found no file, unless that is fine. */
 export async function checkFoundAny({ from, ifMissing }: Wanted, job: Job): Promise<void> {
-  if (job.tally.files > 0 || from.share?.passedAny) return;
+  if (job.tally.files > job.tally.sideFiles || from.share?.passedAny) return;
   if (ifMissing === 'fail') throw nothingSelected(from, 'Set "ifMissing: skip" if that is fine.');
   await checkContainer(from, job);
 }

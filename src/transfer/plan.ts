@@ -28,6 +28,7 @@ export interface CopyPlan {
   readonly rules?: RowRules | undefined;
   readonly allowRounding: boolean;
   readonly rejects?: FileLocation | undefined;
+  readonly quarantine?: FileLocation | undefined;
 }
 
 export interface FileCopyPlan extends CopyPlan {

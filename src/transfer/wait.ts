@@ -4,24 +4,31 @@ import { withPathInErrors } from './select/find.js';
 import { checkFileName, type FileLocation, isInTimeWindow } from './select/location.js';
 import { missingFile, namedFiles, nothingSelected, selectFiles } from './select/select.js';
 
-/** What has not arrived yet, each in words. It always asks the store afresh. */
+export interface Awaited {
+  /** Below the folder. For a listing, its wildcard. */
+  readonly name: string;
+  readonly words: string;
+}
+
+/** What has not arrived yet. It always asks the store afresh. */
 export async function stillAwaited(
   from: FileLocation,
   minimumSize: number,
   width: number,
   signal: AbortSignal,
-): Promise<string[]> {
+): Promise<Awaited[]> {
   const counts = (file: FileEntry | undefined): boolean =>
     file !== undefined && file.size >= minimumSize && isInTimeWindow(from, file);
   const named = namedFiles(from);
   if (!named) {
     for await (const page of selectFiles(from, signal)) if (page.some(({ entry }) => counts(entry))) return [];
-    return [`a file in ${from.path}${from.wildcard ? ` that matches "${from.wildcard.text}"` : ''}`];
+    const words = `a file in ${from.path}${from.wildcard ? ` that matches "${from.wildcard.text}"` : ''}`;
+    return [{ name: from.wildcard?.text ?? '**', words }];
   }
   if (named.length === 0) throw nothingSelected(from);
 
-  const awaited: string[] = [];
-  await pool([named], width, ({ path }) =>
+  const awaited: Awaited[] = [];
+  await pool([named], width, ({ path, name }) =>
     withPathInErrors(path, async () => {
       checkFileName(from.store, path);
       const file = await from.store.stat(path, signal);
@@ -29,12 +36,9 @@ export async function stillAwaited(
       const missing = file || from.files ? undefined : await missingFile(from, path, signal);
       // No wait turns a folder into a file.
       if (missing?.kind === 'refused') throw missing;
-      awaited.push(
-        !file
-          ? path
-          : `${path} (${file.size < minimumSize ? `only ${file.size} bytes` : 'outside the modified-time window'})`,
-      );
+      const why = file && (file.size < minimumSize ? `only ${file.size} bytes` : 'outside the modified-time window');
+      awaited.push({ name, words: why ? `${path} (${why})` : path });
     }),
   );
-  return awaited.sort();
+  return awaited.sort((a, b) => (a.name < b.name ? -1 : 1));
 }

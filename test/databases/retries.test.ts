@@ -66,3 +66,13 @@ test('two queries keep their own rejects in one file, night after night', async 
   for (const _ of [1, 2])
     expect((await run(steps)).files.find(({ source }) => source === 'bad/all.csv').rowsCopied).toBe(2);
 });
+
+test.each([
+  ['append', 2],
+  ['overwrite', 0],
+])('under %s, a quarantined source leaves %d rows loaded after two tries', async (ifExists, count) => {
+  const { errorsOf, rows } = await newStage(SETUP, { ...FILES, 'in/0.csv': 'id\nx\n' });
+  const step = { retry: 1, retryInterval: '1ms', copy: { ...load('sales', ifExists).copy, quarantine: 'held/' } };
+  expect(await errorsOf([step])).toContain('"x" is not');
+  expect(await rows('sales')).toHaveLength(count);
+});

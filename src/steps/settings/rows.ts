@@ -1,65 +1,18 @@
 import * as z from 'zod';
-import { PipelineError, toPipelineError } from '../../core/error.js';
 import { toJson } from '../../core/json.js';
 import type { Scope } from '../../core/scope.js';
 import { entriesOf, isMap, type Value } from '../../core/value.js';
-import { choice, flag, keys, name, text, valueMap, wholeNumber } from '../../core/value-types.js';
+import { flag, keys, name, valueMap } from '../../core/value-types.js';
 import { type Cell, Typed } from '../../rows/batch.js';
-import { STATED_TYPES, type StatedType } from '../../rows/column.js';
-import { converter } from '../../rows/convert/index.js';
-import type { Addition, ColumnRule, RowRules } from '../../rows/rules.js';
-import { holdsExpression, type Setting, setting } from './setting.js';
-
-const type = setting(choice(STATED_TYPES))
-  .optional()
-  .describe(`One of ${STATED_TYPES.join(', ')}.`);
-const format = setting(text)
-  .optional()
-  .describe('How a date, a timestamp or a decimal is spelled, such as `dd/MM/yyyy` or `#,##0.00`.');
+import type { Addition, RowRules } from '../../rows/rules.js';
+import { expectSchema, resolveExpect } from './expect.js';
+import { type Setting, setting } from './setting.js';
+import { checkFormat, resolveTyping, typingKeys } from './typing.js';
 
 const mapping = z.union([
-  keys({ from: setting(name).optional().describe("The source's column. Default: the same name."), type, format }),
+  keys({ from: setting(name).optional().describe("The source's column. Default: the same name."), ...typingKeys }),
   setting(name).transform((from) => ({ from, type: undefined, format: undefined })),
 ]);
-
-const expectation = z.union([
-  keys({
-    type,
-    required: setting(flag).optional().describe('The column is there, and no cell of it is empty.'),
-    format,
-  }),
-  setting(choice(STATED_TYPES)).transform((stated) => ({ type: stated, required: undefined, format: undefined })),
-]);
-
-interface Typing {
-  readonly type?: Setting<StatedType> | undefined;
-  readonly format?: Setting<string> | undefined;
-}
-
-function formatProblem(stated: StatedType | undefined, spelling: string | undefined): string | undefined {
-  if (spelling === undefined) return undefined;
-  if (stated === undefined) return 'A format needs a "type": date, timestamp, decimal, double or integer.';
-  try {
-    converter(stated, spelling);
-    return undefined;
-  } catch (error) {
-    return toPipelineError(error).message;
-  }
-}
-
-function checkFormat({ type, format }: Typing, context: z.RefinementCtx): void {
-  if (holdsExpression([type?.written, format?.written])) return;
-  const problem = formatProblem(type?.written as StatedType | undefined, format?.written as string | undefined);
-  if (problem) context.addIssue({ code: 'custom', path: ['format'], message: `is wrong. ${problem}` });
-}
-
-/** A computed format is refused here, once, and not for every file. */
-function resolveTyping(column: string, rule: Typing, scope: Scope): ColumnRule {
-  const resolved = { name: column, type: rule.type?.(scope), format: rule.format?.(scope) };
-  const problem = formatProblem(resolved.type, resolved.format);
-  if (problem) throw new PipelineError('expression', `Column "${column}": ${problem}`);
-  return resolved;
-}
 
 function checkTokens({ written }: Setting<unknown>, context: z.RefinementCtx): void {
   for (const [column, value] of isMap(written) ? Object.entries(written) : []) {
@@ -89,15 +42,9 @@ export const rowKeys = {
     .superRefine(checkTokens)
     .optional()
     .describe('A map of column to value, `$$FILEPATH`, `$$FILENAME` or `$$COLUMN:name`.'),
-  expect: keys({
-    columns: z
-      .record(z.string(), expectation.superRefine(checkFormat))
-      .optional()
-      .describe('A map of column to `{type, required, format}`.'),
-    minRows: setting(wholeNumber(0)).optional().describe('The fewest good rows that a source may have.'),
-  })
+  expect: expectSchema
     .optional()
-    .describe('`columns` and `minRows`, checked for each source. A file that breaks them is not written.'),
+    .describe('[Checks](checks.md) of each source. A file that breaks them is not written.'),
   allowRounding: setting(flag)
     .optional()
     .describe(
@@ -120,13 +67,7 @@ export function resolveRules(
         name: column,
         ...additionOf(addColumns, column, value),
       })),
-    expected:
-      expect?.columns &&
-      Object.entries(expect.columns).map(([column, rule]) => ({
-        ...resolveTyping(column, rule, scope),
-        required: rule.required?.(scope),
-      })),
-    minRows: expect?.minRows?.(scope),
+    ...resolveExpect(expect, scope),
   };
 }
 

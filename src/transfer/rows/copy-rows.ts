@@ -4,6 +4,8 @@ import type { SinkFile } from '../bytes/copy-file.js';
 import { type Job, untilSettled } from '../job.js';
 import { notRun } from '../outcomes.js';
 import type { CopyPlan } from '../plan.js';
+import { isTable } from '../select/location.js';
+import { Quarantine } from './quarantine.js';
 import { RowReader } from './reader.js';
 import type { RejectsFile } from './rejects-file.js';
 import type { Found, Input, RowSource } from './source.js';
@@ -49,7 +51,9 @@ export async function copyRows(
   rejects: RejectsFile | undefined,
   job: Job,
 ): Promise<Outcomes> {
+  const quarantine = source.files && plan.quarantine && new Quarantine(source.files, plan.quarantine, job);
   let settled: Found['settled'] = new Map();
+  let inputs: readonly Input[] = [];
 
   function note({ path, name, version }: Input, outcome: FileOutcome | undefined): void {
     job.tries?.note(path, { name, version, sink: { label: sink.label, address: sink.address }, outcome });
@@ -58,10 +62,11 @@ export async function copyRows(
   async function deliver(again: boolean): Promise<void> {
     const found = await source.find(again);
     settled = found.settled;
+    inputs = [];
     if ([...settled.values()].some((own) => own instanceof PipelineError)) return;
     const delivered = await deliveredBefore(found, sink, job);
     for (const input of delivered) settled.set(input.path, job.tries?.outcomeOf(input.path) as FileOutcome);
-    const inputs = found.inputs.filter((input) => !delivered.has(input));
+    inputs = found.inputs.filter((input) => !delivered.has(input) && !quarantine?.held.has(input.path));
     if (inputs.length === 0) return;
 
     const earlier = inputs.map(({ path, version }) => job.tries?.find(path, version, sink.address));
@@ -93,8 +98,14 @@ export async function copyRows(
     }
   }
 
-  const failure = await untilSettled(deliver).catch(toPipelineError);
+  let failure = await untilSettled(deliver).catch(toPipelineError);
+  while (failure && (await quarantine?.take(inputs, settled, sink.combines ? sink.address : undefined))) {
+    // A table that is overwritten would lose what it had from that source.
+    if (isTable(plan.to) && sink.replacesWhole) break;
+    failure = await untilSettled(deliver).catch(toPipelineError);
+  }
   const blamed = [...settled.values()].some((own) => own instanceof PipelineError);
+  for (const [path, error] of quarantine?.held ?? []) settled.set(path, error);
   return (path) => {
     const own = settled.get(path) ?? (blamed ? notRun('Another source for the same sink failed.') : failure);
     if (!own || own instanceof PipelineError) throw own;

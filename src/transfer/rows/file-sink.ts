@@ -86,7 +86,9 @@ export class FileSink implements RowSink {
         work,
       );
     try {
-      if (first === 'compare' && earlier && earlier.made === update.record()?.made)
+      // Under `unique`, what one file's sink holds depends on the step's other files.
+      const standsAlone = this.combines || !this.#plan.rules?.unique;
+      if (first === 'compare' && standsAlone && earlier && earlier.made === update.record()?.made)
         return await spend(() => this.#keep(update, earlier));
       const from = delivery.reader.source.files;
       const whole = from && (await spend(() => this.#passesWhole(from, update)));
@@ -122,7 +124,12 @@ export class FileSink implements RowSink {
       return decision.action;
     };
     const identity = inputs.map(({ path, name, version }) => [from?.store.address(path), name, version]);
-    const made = fingerprint([WRITER_VERSION, identity, settingsOf(this.#plan, from, layout)]);
+    const made = fingerprint([
+      WRITER_VERSION,
+      identity,
+      settingsOf(this.#plan, from, layout),
+      ...(from?.partitions ? ['partitions'] : []),
+    ]);
     const marks = files.map(({ path, version }) => ({ path, name: markOf(path), version: markOf(path, version) }));
     const record = (): SinkRecord | undefined =>
       from && { made, folder, removed, sources: marks.map((mark) => ({ ...mark, ...reader.counts.get(mark.path) })) };
@@ -157,7 +164,7 @@ export class FileSink implements RowSink {
   #reshapes(from: FileLocation, file: FileEntry): boolean {
     const { rules, merge } = this.#plan;
     const pair = { from, to: this.#to, path: file.path, sinkPath: this.label };
-    return Boolean(merge || rules?.columns || rules?.added || convertsRows(pair));
+    return Boolean(merge || from.partitions || rules?.columns || rules?.added || convertsRows(pair));
   }
 
   /** The one input, if the sink is to have its very text: nothing changes its rows, and none of them is bad. */

@@ -1,7 +1,9 @@
 import { Spool } from '../../core/spool.js';
-import type { Value } from '../../core/value.js';
+import { isMap, type Value } from '../../core/value.js';
 import { CODECS } from '../../rows/codecs.js';
+import { finderOf } from '../../rows/column.js';
 import { loadFormat } from '../../rows/formats.js';
+import { type Partition, partitionsIn } from '../../rows/partitions.js';
 import type { Ranges, Source, Table } from '../../rows/table.js';
 import { type Layout, layoutOf, rowFormatOf } from '../layout.js';
 import type { FileLocation } from '../select/location.js';
@@ -15,6 +17,7 @@ export class FileSource implements Source {
   readonly reserve: Source['reserve'];
   readonly named: Source['named'];
   readonly #readable: Readable;
+  readonly #partitions: readonly Partition[];
   #spool: Spool | undefined;
 
   constructor(
@@ -27,7 +30,10 @@ export class FileSource implements Source {
     this.options = this.layout.options;
     this.signal = signal;
     this.reserve = reserve;
-    this.named = named;
+    this.#partitions = from.partitions ? partitionsIn(readable.file.path.slice(from.path.length)) : [];
+    const isPartition = finderOf(this.#partitions);
+    const inFile = (names: readonly string[]): string[] => names.filter((name) => !isPartition(name));
+    this.named = named && { required: inFile(named.required), optional: inFile(named.optional) };
     this.#readable = readable;
   }
 
@@ -56,17 +62,26 @@ export class FileSource implements Source {
   }
 
   async table(): Promise<Table> {
-    return (await loadFormat(rowFormatOf(this.layout))).read(this);
+    return { ...(await (await loadFormat(rowFormatOf(this.layout))).read(this)), partitions: this.#partitions };
   }
 
   async values(): Promise<AsyncIterable<readonly Value[]>> {
     const format = await loadFormat(rowFormatOf(this.layout));
-    return format.values?.(this) ?? (await import('../../rows/values.js')).valuesOf(await format.read(this));
+    const rows = format.values?.(this) ?? (await import('../../rows/values.js')).valuesOf(await format.read(this));
+    return this.#partitions.length > 0 ? withPartitions(rows, this.#partitions) : rows;
   }
 
   close(): void {
     this.#spool?.close();
   }
+}
+
+async function* withPartitions(
+  batches: AsyncIterable<readonly Value[]>,
+  partitions: readonly Partition[],
+): AsyncGenerator<Value[]> {
+  const given = Object.fromEntries(partitions.map(({ name, value }) => [name, value]));
+  for await (const rows of batches) yield rows.map((row) => (isMap(row) ? { ...given, ...row } : row));
 }
 
 export async function withFile<T>(

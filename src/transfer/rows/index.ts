@@ -4,13 +4,16 @@ import { baseNameOf } from '../../stores/paths.js';
 import { processFiles } from '../batch.js';
 import type { SinkFile } from '../bytes/copy-file.js';
 import type { Job } from '../job.js';
+import { convertsRows } from '../layout.js';
+import { skipped } from '../outcomes.js';
 import { type CopyPlan, type FileCopyPlan, PLAIN_MOVES_ONLY, sinkOf } from '../plan.js';
 import { OverlapGuard } from '../safety/overlap.js';
-import { addressOf, checkFileName, isFolder, isTable } from '../select/location.js';
+import { addressOf, checkFileName, type FileLocation, isFolder, isTable } from '../select/location.js';
 import { type Selected, selectInNameOrder } from '../select/select.js';
 import { copyRows, type Outcomes } from './copy-rows.js';
 import { FileSink } from './file-sink.js';
 import { rejectsFileFor } from './rejects-file.js';
+import { isSideFile, isWritersOwn } from './side-files.js';
 import { fileSource, identityOf, tableSource } from './source.js';
 import { TableSink } from './table-sink.js';
 
@@ -20,6 +23,8 @@ const UNCONVERTED_MOVE =
 /** One file into a sink file of its own, which the caller has checked and claimed. */
 export async function convertFile(plan: FileCopyPlan, file: Selected, sink: SinkFile, job: Job): Promise<FileOutcome> {
   const { from, to } = plan;
+  const readsRows = plan.rules ?? convertsRows({ from, to, path: file.path, sinkPath: sink.label });
+  if (readsRows && !plan.deleteSource && isSideFile(from, file.name)) return passOver(from, file, undefined, job);
   if (plan.deleteSource) throw new PipelineError('refused', `${PLAIN_MOVES_ONLY} ${UNCONVERTED_MOVE}`);
   const name = isFolder(to) ? sink.label.slice(to.path.length) : baseNameOf(sink.label);
   const rejects = rejectsFileFor(plan, [file], { name, address: sink.address }, job);
@@ -36,34 +41,49 @@ export async function copyIntoOneSink(plan: CopyPlan, job: Job): Promise<void> {
   const selection = isTable(from)
     ? [{ path: from.label, name: from.label }]
     : await selectInNameOrder(from, job.signal);
+  const isData = ({ name }: Selected): boolean => isTable(from) || !isSideFile(from, name);
+  const data = selection.filter(isData);
   const label = sinkOf(plan, selection[0] ?? { path: '', name: '' });
 
+  /** The sink's address, once it has taken rows. */
+  let filled: string | undefined;
+
   async function deliver(): Promise<Outcomes | undefined> {
-    const [first] = selection;
+    const [first] = data;
     if (!first) return undefined;
-    for (const file of selection) guard?.check(file, label);
+    for (const file of data) guard?.check(file, label);
     if (!isTable(to)) checkFileName(to.store, label);
     const target = { label, address: addressOf(to, label) };
     const sink = isTable(to) ? new TableSink(plan, to, target, job) : new FileSink(plan, to, target, job);
     const claim = { source: identityOf(from), overwrites: plan.ifExists === 'overwrite', combines: true };
     const release = sink.replacesWhole ? job.claim(sink.address, claim) : undefined;
     const name = !isTable(to) ? baseNameOf(label) : !isTable(from) && !isFolder(from) ? first.name : label;
-    const source = isTable(from) ? tableSource(from, plan.ifMissing, job) : fileSource(from, selection, plan, job);
+    const source = isTable(from) ? tableSource(from, plan.ifMissing, job) : fileSource(from, data, plan, job);
     try {
-      return await copyRows(source, sink, plan, rejectsFileFor(plan, selection, { ...target, name }, job), job);
+      return await copyRows(source, sink, plan, rejectsFileFor(plan, data, { ...target, name }, job), job);
     } finally {
+      filled = sink.filled ? sink.address : undefined;
       if (!sink.filled) release?.();
     }
   }
 
   const outcomes = await deliver().catch(toPipelineError);
   const marks = isTable(to) ? { table: true } : {};
-  const run = async ({ path }: Selected): Promise<FileOutcome> => {
+  const run = async (file: Selected): Promise<FileOutcome> => {
+    // A marker such as _SUCCESS must stay for as long as the rows beside it do.
+    if (!isTable(from) && !isData(file))
+      return passOver(from, filled ? file : { ...file, entry: undefined }, filled, job);
     if (typeof outcomes !== 'function') throw outcomes;
-    return { ...outcomes(path), ...marks };
+    return { ...outcomes(file.path), ...marks };
   };
   const files = isTable(from) ? undefined : from;
   await processFiles({ from: files, selection, sinkOf: () => label, run, settled: true, started }, job);
   if (isTable(to)) tally.bytesWritten = tally.bytesRead;
   else tally.filesWritten = Math.min(tally.done, 1);
+}
+
+function passOver({ store }: FileLocation, { path, entry }: Selected, into: string | undefined, job: Job): FileOutcome {
+  job.tally.sideFiles++;
+  if (entry && isWritersOwn(path)) job.transfers.record.recordTaken(store, entry, true, into);
+  return skipped('Its name, or that of its folder, starts with "_" or ".", so it is taken to hold no rows.');
 }

@@ -6,6 +6,7 @@ import { type Destination, type FlowOptions, type RowCounts, RowFlow, type Start
 import { Rejects } from '../../rows/rejects.js';
 import { badData, type Piece, type SinkFormat, type Writer } from '../../rows/table.js';
 import { expectWork, lookAhead } from '../../rows/threads.js';
+import { UniqueKeys } from '../../rows/unique.js';
 import { widen } from '../../rows/widen.js';
 import { isFileChange, type Job } from '../job.js';
 import type { CopyPlan } from '../plan.js';
@@ -33,6 +34,9 @@ type Event = { readonly input: Input; readonly flow?: RowFlow; readonly error?: 
 /** Ends a reading whose first file had narrower types than a later one. */
 const READ_AGAIN = new PipelineError('cancelled', 'The rows are to be read again, with wider columns.');
 
+/** A step's sinks share their keys. */
+const keysOfJobs = new WeakMap<Job, UniqueKeys>();
+
 /** Reads the inputs of one sink, through the step's rules, as one table. If one of them fails, none is written. */
 export class RowReader {
   readonly source: RowSource;
@@ -42,6 +46,7 @@ export class RowReader {
   readonly #plan: CopyPlan;
   readonly #settled: Found['settled'];
   readonly #job: Job;
+  readonly #keys: UniqueKeys | undefined;
   #failure: PipelineError | undefined;
   /** What holds the values of every input so far. */
   #columns: readonly Column[] | undefined;
@@ -51,6 +56,8 @@ export class RowReader {
     this.#plan = plan;
     this.#settled = settled;
     this.#job = job;
+    this.#keys = plan.rules?.unique && (keysOfJobs.get(job) ?? new UniqueKeys());
+    if (this.#keys) keysOfJobs.set(job, this.#keys);
   }
 
   /** After a failure it goes on checking the other inputs, and throws at the end of the stream. */
@@ -66,6 +73,7 @@ export class RowReader {
     this.#columns = undefined;
     try {
       for (;;) {
+        for (const { path } of inputs) this.#keys?.withdraw(path);
         try {
           return await this.source.open(inputs, reserve, (opened) => this.#readOnce(opened, wanted, use));
         } catch (error) {
@@ -87,6 +95,7 @@ export class RowReader {
   /** Reads the inputs again to find the good row of that number, from 1, and fails its input with its line. */
   blame(inputs: readonly Input[], { table }: Wanted, row: number, cause: string): Promise<void> {
     let left = row;
+    for (const { path } of inputs) this.#keys?.withdraw(path);
     const search = async (opened: Iterator<OpenInput>): Promise<void> => {
       for (let { value } = opened.next(); value; { value } = opened.next()) {
         try {
@@ -202,6 +211,7 @@ export class RowReader {
       fit,
       columnFor,
       reject,
+      addKey: this.#keys?.begin(input.path),
     });
   }
 
@@ -209,6 +219,7 @@ export class RowReader {
     if (entry && isFileChange(thrown)) throw thrown;
     const error = failureOfInput(thrown, this.#job.signal);
     this.#settled.set(path, error);
+    this.#keys?.withdraw(path);
     // Of a kind that nothing takes for a reason to decide again.
     this.#failure ??= new PipelineError('failed', error.message);
   }

@@ -82,7 +82,7 @@ export class TableSink implements RowSink {
     const { signal, transfers, tries } = this.#job;
     const { label } = this;
     const mode = this.#mode;
-    const minRows = this.#plan.rules?.minRows;
+    const minRows = this.#plan.rules?.rows ?? this.#plan.rules?.minRows;
     const { columns: known, keys } = await database.describe(label, signal).catch(asFinal);
     const tableIsEmpty = mode === 'overwrite' && (await database.isEmpty(label, signal));
     const wanted = { table: known, sink: database.loadFormat };

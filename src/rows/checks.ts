@@ -1,0 +1,67 @@
+import { listed } from '../core/words.js';
+import { type Batch, cellAt, type Vector } from './batch.js';
+import { type Column, columnKey, finderOf } from './column.js';
+import { patternCheck, valueChecks } from './constraints.js';
+import { REQUIRED } from './convert/index.js';
+import { csvLine } from './csv/line.js';
+import { type Field, missing, refusal, typed, withConverters } from './fields.js';
+import { namedIn, type RowRules } from './rules.js';
+import type { AddKey } from './unique.js';
+
+const asText = csvLine({});
+
+export function checksOf({ expected = [], allowRounding }: RowRules, fields: readonly Field[]): Field[] {
+  const find = finderOf(fields);
+  return expected.flatMap((rule) => {
+    const { name, required, type = 'string' } = rule;
+    const field = find(name) ?? (required ? missing(name, fields) : undefined);
+    if (!field) return [];
+    const asWritten = withConverters(field, ...(required ? [REQUIRED] : []), ...patternCheck(rule));
+    const onValues = valueChecks(rule, type);
+    if (type === 'string' && asWritten.converters.length + onValues.length === 0) return [];
+    return withConverters(typed(asWritten, rule, allowRounding), ...onValues);
+  });
+}
+
+/** A key has the type that the step gives its column, so that 7 and 07 are one integer. */
+export function keysOf(
+  { unique = [], columns = [], expected = [], allowRounding }: RowRules,
+  own: readonly Field[],
+): Field[] {
+  if (unique.length === 0) return [];
+  const [findOwn, findRenamed] = [finderOf(own), finderOf(columns)];
+  const findTyped = finderOf(
+    [...columns.map((rule) => ({ ...rule, name: rule.from })), ...expected].filter(({ type }) => type),
+  );
+  return unique.map((name) => {
+    const field = findOwn(name) ?? findOwn(findRenamed(name)?.from ?? name) ?? missing(name, own);
+    return typed(field, { ...findTyped(field.name), name }, allowRounding);
+  });
+}
+
+/** A row that is bad for another reason does not take its key. */
+export function findRepeats(
+  { count, lines }: Batch,
+  fields: readonly Field[],
+  keys: readonly Vector[],
+  addKey: AddKey,
+  reasons: Map<number, string>,
+): void {
+  const label = `${fields.length > 1 ? 'Columns' : 'Column'} ${fields.map(({ name }) => `"${name}"`).join(', ')}`;
+  for (let row = 0; row < count; row++) {
+    const first = reasons.has(row) ? undefined : addKey(keys, row, lines[row] as number);
+    if (!first) continue;
+    const value = JSON.stringify(asText(keys.map((key) => cellAt(key, row))));
+    reasons.set(row, `${label}: ${value} is not unique. Line ${first.line} of ${first.name} has it too.`);
+  }
+}
+
+export function refuseExtraColumns(rules: RowRules, own: readonly Column[]): void {
+  const { required, optional } = namedIn(rules);
+  // A dotted path names the column that it starts in.
+  const known = new Set([...required, ...optional].flatMap((name) => [name, name.replace(/\..*/s, '')]).map(columnKey));
+  const extra = own.filter(({ name }) => !known.has(columnKey(name))).map(({ name }) => `"${name}"`);
+  if (extra.length === 0) return;
+  const advice = 'If that is fine, name it under "expect.columns".';
+  throw refusal(`It has the unexpected ${extra.length > 1 ? 'columns' : 'column'} ${listed(extra, 30)}. ${advice}`);
+}

@@ -1,0 +1,120 @@
+import { PipelineError, toPipelineError } from '../core/error.js';
+import { listed } from '../core/words.js';
+import { KINDS, textOf } from './batch.js';
+import type { StatedType } from './column.js';
+import { converter } from './convert/index.js';
+import { refuse } from './convert/refuse.js';
+import type { Converter } from './convert/vector.js';
+
+/** What the cells of a column must be, beyond their type. An empty cell breaks none of these. */
+export interface Constraints {
+  readonly min?: string | undefined;
+  readonly max?: string | undefined;
+  readonly pattern?: string | undefined;
+  readonly oneOf?: readonly string[] | undefined;
+}
+
+const MOST_LISTED = 10;
+
+/** A range without a type is one of numbers, or of dates if its bounds are. */
+export function impliedType({ min, max }: Constraints): StatedType | undefined {
+  const bound = min ?? max;
+  if (bound === undefined) return undefined;
+  return /^\d{4}-\d\d-\d\d$/.test(bound) ? 'date' : /^\d{4}-\d\d-\d\d./.test(bound) ? 'timestamp' : 'decimal';
+}
+
+/** Tests the cell as it was written. */
+export function patternCheck({ pattern }: Constraints): Converter[] {
+  if (pattern === undefined) return [];
+  // Unicode mode would refuse escapes such as `\-`, which people write.
+  const flags = /\\p\{/i.test(pattern) ? 'su' : 's';
+  const whole = setting('pattern', () => new RegExp(`^(?:${new RegExp(pattern, flags).source})$`, flags));
+  return [check((text) => whole.test(text), `does not match the pattern ${pattern}`)];
+}
+
+/** These test the cell once it has its type, so `07` is among the integers 7 and 8. */
+export function valueChecks({ min, max, oneOf }: Constraints, type: StatedType = 'string'): Converter[] {
+  const { convert } = converter(type, undefined);
+  const exact = (key: string, text: string): string => setting(key, () => textOf(convert(text)));
+  const checks: Converter[] = [];
+  if ((min ?? max) !== undefined) {
+    if (type === 'string' || type === 'boolean') invalid(`"min" and "max" are for numbers and dates, not a ${type}.`);
+    const compare = type === 'date' || type === 'timestamp' ? compareTimes : compareNumbers;
+    const [least, most] = [min && exact('min', min), max && exact('max', max)];
+    if (least && most && compare(least, most) > 0) invalid('"min" is greater than "max".');
+    if (least) checks.push(bound((text) => compare(text, least) >= 0, `is less than the minimum, ${min}`, least, 1));
+    if (most) checks.push(bound((text) => compare(text, most) <= 0, `is more than the maximum, ${max}`, most, -1));
+  }
+  if (oneOf) {
+    const spell = type === 'string' ? String : withoutSpareZeros;
+    const allowed = new Set(oneOf.map((text) => spell(exact('oneOf', text))));
+    checks.push(check((text) => allowed.has(spell(text)), `is not one of ${listed(oneOf, MOST_LISTED)}`));
+  }
+  return checks;
+}
+
+/** One spelling for 1.5 and 1.50, or for a second with and without a fraction. */
+export function withoutSpareZeros(exact: string): string {
+  return exact.replace(/(\.\d*[1-9])0+(?=Z?$)|\.0+(?=Z?$)/, '$1');
+}
+
+function check(holds: (text: string) => boolean, complaint: string): Converter {
+  return {
+    accepts: (bytes, start, end) => holds(bytes.toString('utf8', start, end)),
+    convert(cell) {
+      const text = textOf(cell);
+      return text === '' || holds(text) ? cell : refuse(text, complaint);
+    },
+  };
+}
+
+/** A number that is well on the right `side` of the limit passes without becoming a string. */
+function bound(holds: (text: string) => boolean, complaint: string, limit: string, side: 1 | -1): Converter {
+  const { accepts, convert } = check(holds, complaint);
+  const near = Number(limit);
+  return {
+    accepts: (bytes, start, end, kind) =>
+      ((kind === KINDS.integer || kind === KINDS.decimal) && side * (wholePartOf(bytes, start, end) - near) > 1) ||
+      accepts(bytes, start, end, kind),
+    convert,
+  };
+}
+
+/** NaN unless a float holds it exactly. */
+function wholePartOf(bytes: Buffer, start: number, end: number): number {
+  const negative = bytes[start] === 0x2d;
+  let value = 0;
+  for (let at = negative ? start + 1 : start; at < end && bytes[at] !== 0x2e; at++)
+    value = value * 10 + (bytes[at] as number) - 0x30;
+  return value > 2 ** 50 ? Number.NaN : negative ? -value : value;
+}
+
+/** NaN if either is not a number. */
+function compareNumbers(one: string, other: string): number {
+  const difference = Number(one) - Number(other);
+  if (difference !== 0 || /e/i.test(one + other)) return difference;
+  // Two decimals may differ beyond what a float holds.
+  const places = Math.max(one.length, other.length);
+  const scaled = (text: string): bigint => {
+    const [whole, fraction = ''] = text.split('.');
+    return BigInt(whole + fraction.padEnd(places, '0'));
+  };
+  return Number(scaled(one) - scaled(other));
+}
+
+function compareTimes(one: string, other: string): number {
+  const [a = '', b = ''] = [one, other].map((text) => withoutSpareZeros(text).replace('Z', ''));
+  return Number(a > b) - Number(a < b);
+}
+
+function setting<T>(key: string, read: () => T): T {
+  try {
+    return read();
+  } catch (error) {
+    return invalid(`"${key}" cannot be used. ${toPipelineError(error).message}`);
+  }
+}
+
+function invalid(message: string): never {
+  throw new PipelineError('invalid', message);
+}

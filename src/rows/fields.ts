@@ -1,0 +1,42 @@
+import { PipelineError } from '../core/error.js';
+import { didYouMean, listed } from '../core/words.js';
+import type { Cell } from './batch.js';
+import type { Column } from './column.js';
+import { converter, scaleOf } from './convert/index.js';
+import type { Converter } from './convert/vector.js';
+import type { ColumnRule } from './rules.js';
+
+/** One column on its way from a source to a sink. */
+export interface Field {
+  readonly name: string;
+  readonly column: Column;
+  /** Of the source's cell; unset for a constant. */
+  readonly index?: number | undefined;
+  readonly constant?: Cell;
+  readonly converters: readonly Converter[];
+}
+
+export function typed(field: Field, { name, type, format }: ColumnRule, allowRounding = false): Field {
+  if (type === undefined) return { ...field, name };
+  const own = field.column;
+  const scale = type === 'decimal' ? scaleOf(format) : undefined;
+  // What a source declares of a column stands, where the pipeline asks for nothing else.
+  const kept = own.type === type && scale === undefined && type !== 'integer' ? own : { problem: own.problem };
+  const column = { scale, ...kept, name: own.name, type, stated: true, unknown: undefined };
+  return { ...withConverters(field, converter(type, format, allowRounding)), name, column };
+}
+
+export function withConverters(field: Field, ...converters: readonly Converter[]): Field {
+  return { ...field, converters: [...field.converters, ...converters] };
+}
+
+export function missing(name: string, fields: readonly Field[]): never {
+  const names = fields.map((known) => known.name);
+  throw refusal(
+    `The column "${name}" is missing.${didYouMean(name, names)} The header has ${listed(names, 30) || 'no columns'}.`,
+  );
+}
+
+export function refusal(message: string): PipelineError {
+  return new PipelineError('badData', message);
+}

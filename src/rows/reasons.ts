@@ -1,0 +1,24 @@
+import type { Rejection } from '../core/events.js';
+import type { BadRow } from './batch.js';
+
+const MOST_KEPT = 100;
+const MOST_REPORTED = 5;
+
+/** Counts one source's rejected rows by their reason. */
+export class Reasons {
+  readonly #byReason = new Map<string, { reason: string; count: number; line: number }>();
+
+  add({ reason: own, line }: BadRow): void {
+    // Without the cell's value and another row's place, rows that are bad in one way have one reason.
+    const reason = own
+      .replace(/^(Columns? ".*?": )"(?:[^"\\]|\\.)*"/, '$1the value')
+      .replace(/(?<= is not unique)\..*/s, '.');
+    const known = this.#byReason.get(reason);
+    if (known) known.count++;
+    else if (this.#byReason.size < MOST_KEPT) this.#byReason.set(reason, { reason, count: 1, line });
+  }
+
+  get commonest(): Rejection[] {
+    return [...this.#byReason.values()].sort((a, b) => b.count - a.count).slice(0, MOST_REPORTED);
+  }
+}

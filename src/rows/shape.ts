@@ -1,0 +1,157 @@
+import type { PipelineError } from '../core/error.js';
+import { listed } from '../core/words.js';
+import { type BadRow, type Batch, constantVector, type Row, rowAt, selectRows, type Vector } from './batch.js';
+import { checksOf, findRepeats, keysOf, refuseExtraColumns } from './checks.js';
+import { type Column, columnKey, finderOf } from './column.js';
+import { fitConverter, type SinkColumn } from './convert/fit.js';
+import { convertVector } from './convert/vector.js';
+import { csvLine } from './csv/line.js';
+import { type Field, missing, refusal, typed, withConverters } from './fields.js';
+import type { Partition } from './partitions.js';
+import type { RowRules } from './rules.js';
+import type { AddKey } from './unique.js';
+
+export interface ShapeSpec {
+  readonly rules: RowRules;
+  /** The source's columns. */
+  readonly own: readonly Column[];
+  readonly partitions?: readonly Partition[] | undefined;
+  /** Counted from the folder that is being read. */
+  readonly path: string;
+  /** The columns that an earlier source has fixed. */
+  readonly target?: readonly Column[] | undefined;
+  /** The columns of a sink that has types. A cell that does not fit its column makes a bad row. */
+  readonly fit?: readonly SinkColumn[] | undefined;
+  /** Bad rows are set aside, so all of them are wanted, with all of their cells. */
+  readonly rejects: boolean;
+}
+
+/** The rules, fitted to one source's columns. */
+export interface Shape {
+  readonly columns: readonly Column[];
+  /** Set when `apply` only ever puts these cells after a row's own. */
+  readonly appends: Row | undefined;
+  /** Whether every row that goes on starts with its own text. */
+  readonly keepsText: boolean;
+  /** Which of the source's columns it needs, to check rows or also to pass them on. */
+  wanted(passesOn: boolean): boolean[];
+  apply(batch: Batch, addKey?: AddKey): Batch;
+}
+
+const MISALIGNED = "Its columns differ from the first file's";
+
+const asText = csvLine({});
+
+export function fitRules({ rules, own, partitions = [], path, target, fit, rejects }: ShapeSpec): Shape {
+  const sourceFields = own.map((column, index): Field => ({ name: column.name, column, index, converters: [] }));
+  if (rules.refusesExtraColumns) refuseExtraColumns(rules, own);
+  const findOwn = partitions.length > 0 ? finderOf(own) : undefined;
+  for (const { name, value } of partitions)
+    if (!findOwn?.(name))
+      sourceFields.push({ name, column: { name, type: 'string' }, constant: value, converters: [] });
+  const checks = checksOf(rules, sourceFields);
+  const keys = keysOf(rules, sourceFields);
+  let fields = mapped(rules, sourceFields, path);
+  if (target) fields = aligned(fields, target);
+  const columns = fields.map(({ name, column }) => ({ ...column, name }));
+  const sinkColumn = fit && finderOf(fit);
+  fields = fields.map((field) => {
+    const sink = sinkColumn?.(field.name);
+    return sink ? withConverters(field, ...fitConverter(field.column, sink, rules.allowRounding ?? false)) : field;
+  });
+  const unreadable = [...checks, ...keys, ...fields].find(({ column }) => column.problem)?.column;
+  if (unreadable) {
+    throw refusal(`Cannot read the column "${unreadable.name}": ${unreadable.problem}. Leave it out with "columns".`);
+  }
+
+  const keepsOrder =
+    fields.length >= own.length && fields.every(({ index }, at) => index === (at < own.length ? at : undefined));
+  const converting = [...keys, ...[...checks, ...fields].filter(({ converters }) => converters.length > 0)];
+  return {
+    columns,
+    appends:
+      keepsOrder && converting.length === 0 ? fields.slice(own.length).map(({ constant }) => constant) : undefined,
+    keepsText: keepsOrder && fields.every(({ converters }) => converters.length === 0),
+    wanted(passesOn) {
+      const used = new Set([...converting, ...(passesOn ? fields : [])].map(({ index }) => index));
+      return own.map(({ problem }, index) => used.has(index) || (rejects && converting.length > 0 && !problem));
+    },
+    apply(batch, addKey) {
+      const reasons = new Map<number, string>();
+      const vectorOf = ({ name, index, constant, converters }: Field): Vector | undefined => {
+        const fail = (row: number, cause: string): boolean => {
+          if (!reasons.has(row)) reasons.set(row, `Column "${name}": ${cause}`);
+          return rejects;
+        };
+        const cells = index === undefined ? constantVector(constant, batch.count) : batch.vectors[index];
+        return cells && converters.reduce((vector, convert) => convertVector(vector, convert, fail), cells);
+      };
+      for (const check of checks) vectorOf(check);
+      const vectors = fields.map(vectorOf);
+      if (addKey) findRepeats(batch, keys, keys.map(vectorOf) as Vector[], addKey, reasons);
+      const keepsText =
+        keepsOrder &&
+        own.every((_, at) => fields[at]?.converters.length === 0 || vectors[at]?.ends === batch.vectors[at]?.ends);
+      const shaped = { ...batch, vectors, original: keepsText ? batch.original : undefined };
+      return reasons.size === 0 ? shaped : withoutRows(shaped, reasons, batch);
+    },
+  };
+}
+
+function withoutRows(shaped: Batch, reasons: ReadonlyMap<number, string>, source: Batch): Batch {
+  const failed = [...reasons].map(
+    ([row, reason]): BadRow => ({ line: source.lines[row] as number, reason, text: asText(rowAt(source, row)) }),
+  );
+  const good = Array.from(source.lines.keys()).filter((row) => !reasons.has(row));
+  return { ...selectRows(shaped, good), bad: [...source.bad, ...failed].sort((a, b) => a.line - b.line) };
+}
+
+function mapped(
+  { columns, added: additions = [], allowRounding }: RowRules,
+  own: readonly Field[],
+  path: string,
+): Field[] {
+  const findOwn = finderOf(own);
+  const added = additions.map((addition): Field => {
+    const { name } = addition;
+    if (!columns && findOwn(name))
+      throw refusal(`"addColumns" adds "${name}", but the source already has that column.`);
+    if ('column' in addition) return { ...(findOwn(addition.column) ?? missing(addition.column, own)), name };
+    const constant =
+      'cell' in addition ? addition.cell : addition.file === 'path' ? path : path.slice(path.lastIndexOf('/') + 1);
+    const type = typeof constant === 'object' && constant ? constant.type : 'string';
+    return { name, column: { name, type }, constant, converters: [] };
+  });
+  if (!columns) return [...own, ...added];
+
+  const findAdded = finderOf(added);
+  const read = new Set(columns.map(({ from }) => columnKey(from)));
+  const fields = [
+    ...columns.map((rule) =>
+      typed(findAdded(rule.from) ?? findOwn(rule.from) ?? missing(rule.from, [...added, ...own]), rule, allowRounding),
+    ),
+    ...added.filter(({ name }) => !read.has(columnKey(name))),
+  ];
+  const seen = new Set<string>();
+  const twin = fields.find(({ name }) => seen.size === seen.add(columnKey(name)).size);
+  if (twin) throw refusal(`Two columns of the sink are named "${twin.name}".`);
+  return fields;
+}
+
+function aligned(fields: readonly Field[], target: readonly Column[]): Field[] {
+  const [findField, findTarget] = [finderOf(fields), finderOf(target)];
+  const lacking = target.filter(({ name }) => !findField(name)).map(({ name }) => name);
+  const extra = fields.filter(({ name }) => !findTarget(name)).map(({ name }) => name);
+  if (lacking.length + extra.length === 0) return target.map(({ name }) => findField(name) as Field);
+  const differences = [
+    lacking.length > 0 && `it lacks ${listed(lacking)}`,
+    extra.length > 0 && `it adds ${listed(extra)}`,
+  ];
+  throw refusal(
+    `${MISALIGNED}: ${differences.filter(Boolean).join(', and ')}. Choose the ones to keep with "columns".`,
+  );
+}
+
+export function isMisaligned({ message }: PipelineError): boolean {
+  return message.startsWith(MISALIGNED);
+}

@@ -1,0 +1,82 @@
+import { PipelineError, toPipelineError } from '../../core/error.js';
+import { isMisaligned } from '../../rows/shape.js';
+import { markOf } from '../../state/sink-record.js';
+import type { Content, FileEntry } from '../../stores/store.js';
+import { haveSameBytes, type StoredFile } from '../bytes/compare.js';
+import { type Job, untilSettled } from '../job.js';
+import { OverlapGuard } from '../safety/overlap.js';
+import type { FileLocation } from '../select/location.js';
+import type { Found, Input } from './source.js';
+
+const REASON_ENDING = '.reason.txt';
+const MARK_LENGTH = 8;
+
+/** A folder for the sources that cannot be used. Nothing in it is ever replaced. */
+export class Quarantine {
+  /** By path: the failure of each source that is here. */
+  readonly held = new Map<string, PipelineError>();
+  readonly #from: FileLocation;
+  readonly #folder: FileLocation;
+  readonly #guard: OverlapGuard;
+  readonly #job: Job;
+
+  constructor(from: FileLocation, folder: FileLocation, job: Job) {
+    this.#from = from;
+    this.#folder = folder;
+    this.#guard = new OverlapGuard(from, folder);
+    this.#job = job;
+  }
+
+  /** Takes the inputs that failed by a fault of their own, and says whether there were any. `into` is their sink. */
+  async take(inputs: readonly Input[], settled: Found['settled'], into: string | undefined): Promise<boolean> {
+    const faults = inputs.flatMap((input) => {
+      const error = settled.get(input.path);
+      const isOwn = error instanceof PipelineError && ['badData', 'limit', 'refused'].includes(error.kind);
+      return isOwn ? { input, error } : [];
+    });
+    // A file whose columns differ from those of a bad one may be good.
+    const certain = faults.filter(({ error }) => !isMisaligned(error));
+    for (const { input, error } of certain.length > 0 ? certain : faults) {
+      const file = input.entry as FileEntry;
+      try {
+        const quarantined = await untilSettled(() => this.#keep(input, file, error.message));
+        this.#job.transfers.record.recordTaken(this.#from.store, file, true, into);
+        this.held.set(input.path, new PipelineError(error.kind, error.message, { quarantined }));
+      } catch (thrown) {
+        const { kind, message } = toPipelineError(thrown);
+        const both = `${error.message} It could not be put in quarantine. ${message}`;
+        this.held.set(input.path, new PipelineError(kind, both));
+      }
+    }
+    return faults.length > 0;
+  }
+
+  /** Resolves to the path of the copy. */
+  async #keep(input: Input, file: FileEntry, reason: string): Promise<string> {
+    const { store, path: folder } = this.#folder;
+    const { signal } = this.#job;
+    const source: StoredFile = { store: this.#from.store, file };
+    const mark = markOf(source.store.address(file.path), file.version).slice(0, MARK_LENGTH);
+    const suffixed = input.name.replace(/(\.\w+)?(\.gz)?$/, `~${mark}$&`);
+    for (const path of [folder + input.name, folder + suffixed]) {
+      this.#guard.check(input, path);
+      const existing = await store.stat(path, signal);
+      if (existing && !(await haveSameBytes(source, { store, file: existing }, signal))) continue;
+      if (!existing) await this.#write(path, source.store.read(file, signal), file.labels);
+      if (!(await store.stat(path + REASON_ENDING, signal)))
+        await this.#write(path + REASON_ENDING, [Buffer.from(`${reason}\n`)], { contentType: 'text/plain' });
+      return path;
+    }
+    throw new PipelineError('refused', `Another file is at ${folder}${suffixed}.`);
+  }
+
+  async #write(path: string, content: Content, labels: FileEntry['labels']): Promise<void> {
+    const { store, writtenFolder: within } = this.#folder;
+    const { signal, transfers } = this.#job;
+    try {
+      await store.write(path, content, { replaces: undefined, within, labels, durable: true, signal });
+    } finally {
+      transfers.listings.forget(store, path);
+    }
+  }
+}
