@@ -1,33 +1,81 @@
 import type { Value, ValueMap } from '../core/value.js';
+import type { Cell, Row } from '../rows/batch.js';
+import type { Column } from '../rows/column.js';
 import type { SinkColumn } from '../rows/convert/fit.js';
-import type { Encoded, SinkFormat, Table } from '../rows/table.js';
+import type { Piece, SinkFormat, Table } from '../rows/table.js';
+import type { StoreContext } from '../stores/store.js';
 
-/** A map binds `:name`, and a list binds `$1`, `$2` and so on. Values are never spliced into the text. */
+/** A map binds `:name`. A list binds by place, where the database has that. Values are never spliced into the text. */
 export type Bindings = ValueMap | readonly Value[];
 
-export type Query = { readonly table: string } | { readonly text: string; readonly parameters?: Bindings | undefined };
+export interface Statement {
+  readonly text: string;
+  readonly parameters?: Bindings | undefined;
+}
 
-export type TableColumn = SinkColumn;
+export interface Call {
+  readonly procedure: string;
+  readonly parameters?: ValueMap | undefined;
+}
+
+export type Query = { readonly table: string } | Statement | Call;
+
+export interface TableColumn extends SinkColumn {
+  /** Its type as the database spells it, such as `numeric(10,2)`. */
+  readonly declared: string;
+  /** The database computes it, so no load fills it. An identity column is not one of these. */
+  readonly generated?: boolean | undefined;
+}
 
 export interface TableShape {
-  /** Those that a load can fill. */
   readonly columns: readonly TableColumn[];
   /** The columns of the primary key, and then those of each unique index. */
   readonly keys: readonly (readonly string[])[];
 }
 
 export type LoadMode = 'update' | 'overwrite' | 'append' | 'skip' | 'fail';
+export const DUPLICATES = ['fail', 'first', 'last'] as const;
 
 export interface Load {
   /** As the table spells them, in the order of each row's cells. */
   readonly columns: readonly string[];
-  /** In the database's `loadFormat`. */
-  readonly pieces: AsyncIterable<Encoded>;
+  /** Encoded in the database's `loadFormat` if it has one, and else batches. Every cell fits its column. */
+  readonly pieces: AsyncIterable<Piece>;
   readonly mode: LoadMode;
-  /** The columns to match rows by. Only `append` and `overwrite` do without. */
+  /** The columns to match rows by, which need have no index. `append` and `overwrite` use it only for `duplicates`. */
   readonly key?: readonly string[] | undefined;
+  /** Which of the rows with one key is loaded. Default `fail`. */
+  readonly duplicates?: (typeof DUPLICATES)[number] | undefined;
+  /** The table to make if there is none, with columns from `columnFor`, and with `key` as its primary key. */
+  readonly create?: readonly TableColumn[] | undefined;
+  /** Runs in the load's transaction, once the table is there and before any row is. */
+  readonly before?: Statement | undefined;
+  /** Asked once `pieces` has ended: the columns in which a null fails its row rather than replace a stored value. */
+  guarded?(): readonly string[];
   /** Called just before the commit is sent, after which a failure leaves its outcome unknown. */
   committing?(): void;
+}
+
+export interface Loaded {
+  readonly inserted: number;
+  /** Only rows that differed. */
+  readonly updated: number;
+  /** By `overwrite` or by `before`. */
+  readonly deleted: number;
+}
+
+/** What a statement or a procedure gave. */
+export interface Result {
+  /** How many rows it changed or gave. */
+  readonly rowCount: number;
+  /** Of its first result. */
+  readonly columns: readonly Column[];
+  readonly rows: readonly Row[];
+  /** That result was too large to hold, so `rows` has only its first. */
+  readonly isCut?: boolean | undefined;
+  /** A procedure's outputs, by name. */
+  readonly parameters?: Readonly<Record<string, Cell>> | undefined;
+  readonly returnValue?: Cell;
 }
 
 /**
@@ -35,23 +83,35 @@ export interface Load {
  * cancels the statement on the server. Nothing that may have taken effect is ever repeated.
  */
 export interface Database {
-  /** How it takes the rows of a load. */
-  readonly loadFormat: SinkFormat;
+  /** Set where it takes a load's rows fastest as text. */
+  readonly loadFormat?: SinkFormat | undefined;
+  /** The size of its pool. Each call below holds one connection while it lasts. */
+  readonly maxConnections: number;
   /** The same text for the same table, without any secret. */
   address(table: string): string;
   /** Calls a procedure or a function with named parameters. */
-  call(procedure: string, parameters: ValueMap, signal: AbortSignal): Promise<void>;
-  /** Resolves to the number of rows that it changed or gave. */
-  execute(statement: string, parameters: Bindings | undefined, signal: AbortSignal): Promise<number>;
-  /** Streams the rows in a read-only transaction, which ends when `use` does. */
+  call(call: Call, signal: AbortSignal): Promise<Result>;
+  execute(statement: Statement, signal: AbortSignal): Promise<Result>;
+  /**
+   * Streams the rows in a transaction that ends when `use` does. A procedure's is committed if `use` resolves, even
+   * with rows unread. Any other is rolled back.
+   */
   read<T>(query: Query, signal: AbortSignal, use: (table: Table) => Promise<T>): Promise<T>;
   /** A missing table is `notFound`. */
   describe(table: string, signal: AbortSignal): Promise<TableShape>;
   isEmpty(table: string, signal: AbortSignal): Promise<boolean>;
+  /** The column that a new table gets for this one. It is plain data, and holds all that the source's type can. */
+  columnFor(column: Column, isKey: boolean): TableColumn;
   /**
-   * One transaction, committed only once `pieces` has ended without an error. Resolves to whether the table changed.
+   * One transaction, committed only once `pieces` has ended without an error.
    * The fault of one row is `badData`, with the row's number, from 1, as `context.row`.
    */
-  load(table: string, load: Load, signal: AbortSignal): Promise<boolean>;
+  load(table: string, load: Load, signal: AbortSignal): Promise<Loaded>;
   close(): Promise<void>;
+}
+
+/** What a run lends to each database that it opens. */
+export interface DatabaseContext extends StoreContext {
+  /** Puts a line in the log, such as that a statement waits for a lock. */
+  notify?(message: string): void;
 }
