@@ -1,0 +1,25 @@
+import { PipelineError } from '../../core/error.js';
+import type { Dialect } from './dialect.js';
+
+/**
+ * Runs the statements for rows 1 to `count`, and resolves to how many rows each changed. A server does not say which
+ * row it refused, so after a failure that row is found by halving. The caller rolls all of it back.
+ */
+export async function applyRows(
+  dialect: Pick<Dialect, 'attempt' | 'refersAhead'>,
+  count: number,
+  statementsFor: (first: number, last: number) => readonly string[],
+): Promise<readonly number[]> {
+  const attempt = (first: number, last: number) => dialect.attempt(statementsFor(first, last));
+  const whole = await attempt(1, count);
+  if (!(whole instanceof PipelineError)) return whole;
+  let [first, last] = [1, count];
+  while (first < last) {
+    const middle = Math.floor((first + last) / 2);
+    if ((await attempt(first, middle)) instanceof PipelineError) last = middle;
+    else first = middle + 1;
+  }
+  const alone = await attempt(first, first);
+  if (!(alone instanceof PipelineError) || dialect.refersAhead?.(alone, whole)) throw whole;
+  throw new PipelineError('badData', alone.message, { ...alone.context, row: first });
+}

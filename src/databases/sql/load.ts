@@ -1,0 +1,103 @@
+import { isKind, PipelineError } from '../../core/error.js';
+import { didYouMean, listed } from '../../core/words.js';
+import type { Load, Loaded, TableColumn } from '../database.js';
+import type { Dialect, Target } from './dialect.js';
+import { DUPLICATES_ADVICE, Stage, type Written } from './stage.js';
+
+/** All of `Database.load`, on one connection. */
+export async function loadTable<T extends Target>(dialect: Dialect<T>, name: string, load: Load): Promise<Loaded> {
+  await dialect.begin();
+  if (load.create) await dialect.create(name, definitionOf(dialect, load.create, load.key ?? []));
+  const table = await dialect.find(name);
+  await dialect.lock(table, load.mode === 'append' && !load.before);
+  let deleted = load.before ? await dialect.before(load.before) : 0;
+  const occupied = load.mode !== 'append' && (await dialect.firstRow('1', `FROM ${table.sql}`)) !== undefined;
+  if (occupied && load.mode === 'overwrite') deleted += await clear(dialect, table);
+  const written = await write(dialect, table, load, occupied);
+  await dialect.commit(() => load.committing?.());
+  return { ...written, deleted };
+}
+
+function definitionOf(
+  dialect: Pick<Dialect, 'quoted'>,
+  columns: readonly TableColumn[],
+  key: readonly string[],
+): string {
+  const parts = columns.map(({ name, declared, required }) => {
+    return `${dialect.quoted(name)} ${declared} ${required || key.includes(name) ? 'NOT NULL' : 'NULL'}`;
+  });
+  if (key.length > 0) parts.push(`PRIMARY KEY (${key.map((name) => dialect.quoted(name)).join(', ')})`);
+  return parts.join(', ');
+}
+
+/** TRUNCATE would shut readers out until the commit, and needs more rights. */
+function clear(dialect: Pick<Dialect, 'count'>, { name, sql, dependents }: Target): Promise<number> {
+  if (dependents.length === 0) return dialect.count(`DELETE FROM ${sql}`);
+  throw new PipelineError(
+    'refused',
+    `Overwriting "${name}" would also delete or change rows of ${listed(dependents)}, through a foreign key. Use "ifExists: update".`,
+  );
+}
+
+async function write<T extends Target>(dialect: Dialect<T>, table: T, load: Load, occupied: boolean): Promise<Written> {
+  const { mode, pieces, duplicates = 'fail' } = load;
+  const columns = pick(table.columns, load.columns, `The table "${table.name}" has no column`);
+  if (columns.length === 0) {
+    for await (const piece of pieces) {
+      if (piece.count > 0) throw new PipelineError('badData', 'The rows have no columns.');
+    }
+    return { inserted: 0, updated: 0 };
+  }
+  const keyNames = load.key ?? [];
+  const key = pick(columns, keyNames, 'The rows lack the key column');
+  const matches = mode !== 'append' && mode !== 'overwrite' && key.length > 0;
+  if (!matches && occupied && mode !== 'overwrite') {
+    throw new PipelineError('refused', `"${table.name}" has rows, and no key to match them by. Set "key".`);
+  }
+  const indexRefusesRepeats =
+    duplicates === 'fail' &&
+    table.keys.some((names) => names.length === key.length && names.every((name) => keyNames.includes(name)));
+  const needsStage =
+    (key.length > 0 && !indexRefusesRepeats) || (matches && (occupied || key.some(({ required }) => !required)));
+  if (table.direct && !needsStage) {
+    const inserted = await dialect.keepingIdentities(table, columns, () => copy(dialect, table, columns, load));
+    return { inserted, updated: 0 };
+  }
+  const stage = await Stage.fill(dialect, table, columns, key, pieces);
+  if (matches) await stage.refuseNullKeys();
+  if (key.length > 0) await stage.settleDuplicates(duplicates);
+  if (matches && mode === 'fail') await stage.refusePresent();
+  if (matches && mode === 'update') await stage.refuseLosses(load.guarded?.() ?? []);
+  return dialect.keepingIdentities(table, columns, () =>
+    matches ? stage.merge(mode === 'update') : stage.insertAll(),
+  );
+}
+
+async function copy<T extends Target>(
+  dialect: Dialect<T>,
+  table: T,
+  columns: T['columns'],
+  { pieces, key, mode }: Load,
+): Promise<number> {
+  try {
+    return await dialect.copy(table, columns, pieces);
+  } catch (error) {
+    if (!key || !isKind(error, 'badData') || !dialect.repeatsKey?.(error, table, key)) throw error;
+    const cause =
+      mode === 'append'
+        ? 'If the table had it already, set "ifExists: update". An earlier row of this load may have it too.'
+        : 'An earlier row of this load has it too.';
+    throw new PipelineError('badData', `${error.message} ${cause} ${DUPLICATES_ADVICE}`, error.context);
+  }
+}
+
+function pick<C extends TableColumn>(all: readonly C[], names: readonly string[], lack: string): C[] {
+  const known = all.map(({ name }) => name);
+  return names.map((name) => {
+    const column = all[known.indexOf(name)];
+    if (!column) throw new PipelineError('notFound', `${lack} "${name}".${didYouMean(name, known)}`);
+    if (column.generated)
+      throw new PipelineError('refused', `The database computes "${name}", so no load can fill it.`);
+    return column;
+  });
+}

@@ -1,0 +1,79 @@
+import { PipelineError } from '../../core/error.js';
+import { didYouMean, listed } from '../../core/words.js';
+
+export interface Named {
+  readonly schema: string;
+  readonly name: string;
+  /** The database finds it without its schema. */
+  readonly visible: boolean;
+}
+
+/** A name as a user wrote it, without its quotes. */
+export interface SplitName {
+  readonly schema: string | undefined;
+  readonly name: string;
+}
+
+/** The things of one kind in a database. */
+export interface Catalog<T extends Named> {
+  /** Such as `table`. */
+  readonly noun: string;
+  split(text: string): SplitName;
+  /** Those with this name in any letter case, in every schema. */
+  alike(name: string): Promise<readonly T[]>;
+  /** All but the system's own. It is asked only for a suggestion. */
+  all(): Promise<readonly Named[]>;
+}
+
+/** Those with exactly the name, else those that have it in another letter case. */
+export function matching<T>(wanted: string, all: readonly T[], nameOf: (one: T) => string): T[] {
+  const exact = all.filter((one) => nameOf(one) === wanted);
+  return exact.length > 0 ? exact : all.filter((one) => nameOf(one).toLowerCase() === wanted.toLowerCase());
+}
+
+/** What a catalog has under a name: one thing, or a routine's overloads. */
+export async function findNamed<T extends Named>(catalog: Catalog<T>, text: string): Promise<[T, ...T[]]> {
+  const { noun } = catalog;
+  const { schema, name } = catalog.split(text);
+  const alike = await catalog.alike(name);
+  const inScope =
+    schema === undefined ? alike.filter((one) => one.visible) : matching(schema, alike, (one) => one.schema);
+  const [first, ...others] = matching(name, inScope, (one) => one.name);
+  const inFull = (one: Named): string => `${one.schema}.${one.name}`;
+  if (!first) {
+    const known = (await catalog.all()).map((one) => (schema === undefined && one.visible ? one.name : inFull(one)));
+    const hint = alike[0] ? ` Did you mean "${inFull(alike[0])}"?` : didYouMean(text, known);
+    throw new PipelineError('notFound', `The database has no ${noun} "${text}".${hint}`);
+  }
+  if (others.some((other) => other.name !== first.name || (schema !== undefined && other.schema !== first.schema))) {
+    const choices = listed([first, ...others].map(inFull));
+    throw new PipelineError('failed', `The ${noun} "${text}" could be any of ${choices}. Spell it exactly.`);
+  }
+  return [first, ...others];
+}
+
+/** A routine's own name for each given parameter, in order, or why they do not fit it. */
+export function parameterNames(
+  given: readonly string[],
+  names: readonly string[],
+  needed: readonly string[],
+): string[] | string {
+  const found: string[] = [];
+  for (const wanted of given) {
+    const [name, other] = matching(wanted, names, (one) => one);
+    if (name === undefined || other !== undefined) {
+      return `has no parameter "${wanted}".${didYouMean(wanted, names)} It takes ${listed(names) || 'none'}.`;
+    }
+    if (found.includes(name)) return `is given "${name}" twice.`;
+    found.push(name);
+  }
+  const missing = needed.filter((name) => !found.includes(name));
+  return missing.length > 0 ? `needs a value for ${listed(missing.map((name) => `"${name}"`))}.` : found;
+}
+
+/** Rows become records, in which one name cannot hold two values. */
+export function checkDistinct(columns: readonly { readonly name: string }[]): void {
+  const names = new Set<string>();
+  const twice = columns.find(({ name }) => names.size === names.add(name).size);
+  if (twice) throw new PipelineError('failed', `The query has two columns named "${twice.name}". Rename one with AS.`);
+}

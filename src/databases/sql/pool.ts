@@ -1,0 +1,106 @@
+import { onAbort } from '../../core/abort.js';
+
+/** One operation's use of one connection. */
+export interface Lease {
+  /** Cancels the statement and closes the connection. It never rejects. */
+  drop(): Promise<void>;
+  /** Rolls back whatever is not committed. Resolves to whether the connection can be used again. */
+  end(failed: boolean): Promise<boolean>;
+}
+
+export interface Connector<Connection, Session extends Lease> {
+  /** It calls `lost` if the connection ever breaks or ends. */
+  connect(signal: AbortSignal, lost: () => void): Promise<Connection>;
+  lease(connection: Connection, signal: AbortSignal): Session;
+  close(connection: Connection): Promise<void>;
+}
+
+interface Held<Connection> {
+  readonly connection: Connection;
+  readonly isLost: () => boolean;
+}
+
+/** A driver's own pool cannot give up a place in its queue on an abort. */
+export class Pool<Connection, Session extends Lease> {
+  readonly #size: number;
+  readonly #connector: Connector<Connection, Session>;
+  readonly #idle: Held<Connection>[] = [];
+  readonly #waiting = new Set<() => void>();
+  #inUse = 0;
+  #closed = false;
+
+  constructor(size: number, connector: Connector<Connection, Session>) {
+    this.#size = size;
+    this.#connector = connector;
+  }
+
+  async use<T>(signal: AbortSignal, work: (session: Session) => Promise<T>): Promise<T> {
+    await this.#enter(signal);
+    try {
+      return await this.#run(await this.#take(signal), signal, work);
+    } finally {
+      this.#leave();
+    }
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    const open = this.#idle.splice(0).filter(({ isLost }) => !isLost());
+    await Promise.all(open.map(({ connection }) => this.#connector.close(connection)));
+  }
+
+  async #run<T>(held: Held<Connection>, signal: AbortSignal, work: (session: Session) => Promise<T>): Promise<T> {
+    const session = this.#connector.lease(held.connection, signal);
+    const stopListening = onAbort(signal, () => void session.drop());
+    let failed = false;
+    try {
+      return await work(session);
+    } catch (error) {
+      failed = true;
+      throw signal.aborted ? signal.reason : error;
+    } finally {
+      const reusable = await session.end(failed);
+      stopListening();
+      if (reusable && this.#closed) await this.#connector.close(held.connection);
+      else if (reusable) this.#idle.push(held);
+    }
+  }
+
+  async #take(signal: AbortSignal): Promise<Held<Connection>> {
+    for (let held = this.#idle.shift(); held; held = this.#idle.shift()) {
+      if (!held.isLost()) return held;
+    }
+    let lost = false;
+    const connection = await this.#connector.connect(signal, () => {
+      lost = true;
+    });
+    return { connection, isLost: () => lost };
+  }
+
+  #enter(signal: AbortSignal): Promise<void> {
+    return new Promise((resolve, reject) => {
+      signal.throwIfAborted();
+      if (this.#inUse < this.#size) {
+        this.#inUse++;
+        return resolve();
+      }
+      const admit = (): void => {
+        stopListening();
+        resolve();
+      };
+      const stopListening = onAbort(signal, () => {
+        this.#waiting.delete(admit);
+        reject(signal.reason);
+      });
+      this.#waiting.add(admit);
+    });
+  }
+
+  #leave(): void {
+    const [next] = this.#waiting;
+    if (next) {
+      this.#waiting.delete(next);
+      next();
+    } else this.#inUse--;
+  }
+}

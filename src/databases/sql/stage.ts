@@ -1,0 +1,151 @@
+import { PipelineError } from '../../core/error.js';
+import type { Load, Loaded } from '../database.js';
+import { applyRows } from './culprit.js';
+import type { Dialect, Target } from './dialect.js';
+
+export type Written = Omit<Loaded, 'deleted'>;
+
+export const DUPLICATES_ADVICE = 'To load one of them, set "duplicates" to "first" or "last".';
+const NUMBER = 'freshmart-copy row';
+const RANK = 'freshmart-copy rank';
+
+/** A load's rows, numbered, in a temporary table. In the SQL, `s` is that table and `t` is the real one. */
+export class Stage<T extends Target> {
+  readonly #dialect: Dialect<T>;
+  readonly #table: T;
+  readonly #columns: T['columns'];
+  readonly #key: T['columns'];
+  readonly #others: T['columns'];
+  readonly #count: number;
+  readonly #number: string;
+  readonly #staged: string;
+
+  private constructor(dialect: Dialect<T>, table: T, columns: T['columns'], key: T['columns'], count: number) {
+    this.#dialect = dialect;
+    this.#table = table;
+    this.#columns = columns;
+    this.#key = key;
+    this.#others = columns.filter((column) => !key.includes(column));
+    this.#count = count;
+    this.#number = dialect.quoted(NUMBER);
+    this.#staged = `${dialect.stage} s`;
+  }
+
+  static async fill<T extends Target>(
+    dialect: Dialect<T>,
+    table: T,
+    columns: T['columns'],
+    key: T['columns'],
+    pieces: Load['pieces'],
+  ): Promise<Stage<T>> {
+    const count = await dialect.fillStage(table, columns, dialect.quoted(NUMBER), pieces);
+    return new Stage(dialect, table, columns, key, count);
+  }
+
+  /** A null equals nothing, so a repeat of such a row could not be told from a new one. */
+  async refuseNullKeys(): Promise<void> {
+    if (this.#key.every(({ required }) => required)) return;
+    await this.#refuseFirst(
+      `${this.#staged} WHERE ${this.#each(this.#key, (name) => `s.${name} IS NULL`, ' OR ')}`,
+      'has a null, so the row cannot be matched. Fill it in, or set "ifExists: append".',
+    );
+  }
+
+  /** Leaves one row for each key. */
+  async settleDuplicates(keep: NonNullable<Load['duplicates']>): Promise<void> {
+    const dialect = this.#dialect;
+    const key = this.#each(this.#key, (name) => name);
+    const rank = dialect.quoted(RANK);
+    const order = `${this.#number} ${keep === 'last' ? 'DESC' : 'ASC'}`;
+    const repeats = `(SELECT ${this.#number}, ${key}, row_number() OVER (PARTITION BY ${key} ORDER BY ${order}) AS ${rank}
+      FROM ${dialect.stage} WHERE ${this.#each(this.#key, (name) => `${name} IS NOT NULL`, ' AND ')}) s WHERE ${rank} > 1`;
+    if (keep === 'fail') {
+      await this.#refuseFirst(repeats, `is a duplicate: an earlier row of this load has it too. ${DUPLICATES_ADVICE}`);
+    } else {
+      await dialect.count(
+        `DELETE FROM ${dialect.stage} WHERE ${this.#number} IN (SELECT s.${this.#number} FROM ${repeats})`,
+      );
+    }
+  }
+
+  refusePresent(): Promise<void> {
+    return this.#refuseFirst(
+      `${this.#staged} WHERE ${this.#stored()}`,
+      'already exists in the table, and "ifExists" is "fail".',
+    );
+  }
+
+  /** Refuses a row that an update would get wrong: it would erase a guarded value, or cannot change a fixed one. */
+  async refuseLosses(guarded: readonly string[]): Promise<void> {
+    for (const column of this.#others) {
+      const name = this.#dialect.quoted(column.name);
+      if (guarded.includes(column.name)) {
+        await this.#refuseFirst(
+          `${this.#staged} WHERE s.${name} IS NULL AND ${this.#stored(`t.${name} IS NOT NULL`)}`,
+          `would lose its stored "${column.name}": some records leave that column out, and this one has no value for it. To store null there, set "ifExists: update".`,
+        );
+      }
+      if (column.fixed) {
+        await this.#refuseFirst(
+          `${this.#staged} WHERE ${this.#stored(this.#dialect.differs([column]))}`,
+          `is stored with another "${column.name}", an identity that cannot be changed. Leave it out with "columns".`,
+        );
+      }
+    }
+  }
+
+  async insertAll(): Promise<Written> {
+    const [inserted = 0] = await this.#apply((range) => [this.#insert(range)]);
+    return { inserted, updated: 0 };
+  }
+
+  async merge(updates: boolean): Promise<Written> {
+    const changing = updates ? this.#others.filter(({ fixed }) => !fixed) : [];
+    // Changed rows go first, since one may free a unique value that a new row takes.
+    const counts = await this.#apply((range) => [
+      ...(changing.length > 0 ? [this.#update(changing, range)] : []),
+      this.#insert(`${range} AND NOT ${this.#stored()}`),
+    ]);
+    return { inserted: counts.at(-1) ?? 0, updated: counts.at(-2) ?? 0 };
+  }
+
+  #each(columns: T['columns'], spell: (name: string) => string, between = ', '): string {
+    return columns.map(({ name }) => spell(this.#dialect.quoted(name))).join(between);
+  }
+
+  #sameKey(): string {
+    return this.#each(this.#key, (name) => `t.${name} = s.${name}`, ' AND ');
+  }
+
+  /** The table has a row with the key of `s`. */
+  #stored(condition?: string): string {
+    return `EXISTS (SELECT 1 FROM ${this.#table.sql} t WHERE ${this.#sameKey()}${condition ? ` AND (${condition})` : ''})`;
+  }
+
+  #update(columns: T['columns'], range: string): string {
+    const assignments = this.#each(columns, (name) => `${name} = s.${name}`);
+    const condition = `${range} AND ${this.#sameKey()} AND (${this.#dialect.differs(columns)})`;
+    return this.#dialect.update(this.#table, assignments, condition);
+  }
+
+  #insert(condition: string): string {
+    const list = (prefix: string): string => this.#each(this.#columns, (name) => prefix + name);
+    return `INSERT INTO ${this.#table.sql} (${list('')}) ${this.#dialect.insertOption ?? ''}
+      SELECT ${list('s.')} FROM ${this.#staged} WHERE ${condition} ORDER BY s.${this.#number}`;
+  }
+
+  #apply(statements: (range: string) => string[]): Promise<readonly number[]> {
+    return applyRows(this.#dialect, this.#count, (first, last) =>
+      statements(`s.${this.#number} BETWEEN ${first} AND ${last}`),
+    );
+  }
+
+  async #refuseFirst(rows: string, cause: string): Promise<void> {
+    const list = `s.${this.#number}, ${this.#each(this.#key, (name) => `s.${name}`)}`;
+    const found = await this.#dialect.firstRow(list, `FROM ${rows} ORDER BY s.${this.#number}`);
+    if (!found) return;
+    const [row, ...values] = found;
+    const names = this.#key.map(({ name }) => name).join(', ');
+    throw new PipelineError('badData', `The key (${names})=(${values.join(', ')}) ${cause}`, { row: Number(row) });
+  }
+}
