@@ -18,6 +18,9 @@ export interface StepOutline {
   readonly branches: readonly { readonly label: string; readonly steps: readonly StepOutline[] }[];
 }
 
+/** The counts of a file that add up to totals. */
+export const ROW_COUNTS = ['rowsCopied', 'rowsSkipped', 'rowsInserted', 'rowsUpdated'] as const;
+
 export interface FileResult {
   readonly step: string;
   readonly source: string;
@@ -41,6 +44,9 @@ export interface FileResult {
   readonly rowsSkipped?: number;
   /** The commonest reasons for those. */
   readonly rejections?: readonly Rejection[];
+  /** Of a whole load, and only on the first of its sources. */
+  readonly rowsInserted?: number;
+  readonly rowsUpdated?: number;
 }
 
 export interface Rejection {
@@ -114,7 +120,13 @@ export interface RunEnded {
   readonly error?: string;
 }
 
-export type RunEvent = RunStarted | StepEnded | FilesFound | FileEnded | RunEnded;
+/** Something that a person who watches the log should know, such as that a step waits for a lock. */
+export interface Notice {
+  readonly type: 'notice';
+  readonly message: string;
+}
+
+export type RunEvent = RunStarted | Notice | StepEnded | FilesFound | FileEnded | RunEnded;
 
 /** Events arrive already redacted. */
 export type Listener = (event: RunEvent) => void;

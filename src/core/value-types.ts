@@ -60,6 +60,11 @@ export const listOrText = valueType('an array or comma-separated text', { type: 
   isList(value) || typeof value === 'string' ? value : undefined,
 );
 
+export const columnNames = valueType('a list of column names', { type: ['array', 'string'] }, (value) => {
+  const names = (isList(value) ? value : [value]).map((item) => readerOf(name)?.(item));
+  return names.length > 0 && names.every((item) => item !== undefined) ? names : undefined;
+});
+
 export function wholeNumber(minimum: number): z.ZodType<number> {
   return valueType(`a whole number of at least ${minimum}`, { type: 'integer', minimum }, (value) =>
     typeof value !== 'object' && /^\d+$/.test(String(value)) && Number(value) >= minimum ? Number(value) : undefined,

@@ -38,6 +38,8 @@ export async function openConnections(
   dryRun: DryRun | undefined,
 ): Promise<Connections> {
   const diagnostics = unknownNames(pipelines, request);
+  const notify = (message: string): void =>
+    request.listener({ type: 'notice', message: request.redactor.redact(message) });
   const opened = new Map<string, Connection>();
   const connections = new Map<Pipeline, Map<string, Connection>>();
   for (const pipeline of pipelines) {
@@ -49,8 +51,8 @@ export async function openConnections(
       try {
         if (text === '') throw new Error(notGiven(name, use, request));
         const key = `${base}\0${text}`;
-        const connection =
-          opened.get(key) ?? (await openConnection(text, base, { ...request, connection: name, requests }));
+        const context = { ...request, connection: name, requests, notify };
+        const connection = opened.get(key) ?? (await openConnection(text, base, context));
         opened.set(key, connection);
         own.set(name, dryRun?.guard(connection) ?? connection);
         for (const [holds, at] of Object.entries(use.holds)) {

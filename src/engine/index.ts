@@ -74,7 +74,7 @@ export async function runPipeline(request: RunRequest): Promise<RunStatus> {
     const owner = lineageOf(node).findLast((around) => around !== node && around.step.child)?.step.child ?? pipeline;
     return connections.get(owner)?.get(connection)?.address(path) ?? '';
   });
-  const resources = run.resourcesFor(pipeline, startTransfers(concurrency, risks));
+  const resources = run.resourcesFor(pipeline, startTransfers(concurrency, risks, dryRun !== undefined));
   const journal = new RunJournal(listener, redactor);
   const parameters = frame.pipeline().parameters as ValueMap;
   const shown = (entries: [string, Value][]): ValueMap =>

@@ -54,6 +54,8 @@ export class RunJournal implements Journal {
       rowsRead: row.rowsRead,
       rowsCopied: row.rowsCopied,
       rowsSkipped: row.rowsSkipped,
+      rowsInserted: row.rowsInserted,
+      rowsUpdated: row.rowsUpdated,
       error: redact(row.error),
       reason: redact(row.reason),
       spared: row.spared,

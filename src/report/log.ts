@@ -47,6 +47,7 @@ export class RunLog {
     this.#progress?.record(event);
     if (event.type === 'fileEnded') this.#fileEnded(event.file);
     else if (event.type === 'stepEnded') this.#stepEnded(event);
+    else if (event.type === 'notice') this.#info(event.message);
     else if (event.type === 'runStarted') {
       this.#dryRun = event.dryRun;
       this.#info(`Running ${event.pipeline}${event.dryRun ? ' as a DRY RUN' : ''}`);

@@ -68,6 +68,8 @@ const rowSchema = z.object({
   rowsRead: z.int().optional(),
   rowsCopied: z.int().optional(),
   rowsSkipped: z.int().optional(),
+  rowsInserted: z.int().optional(),
+  rowsUpdated: z.int().optional(),
   quarantined: z.string().optional(),
   rejections: z.array(z.object({ reason: z.string(), count: z.int(), line: z.int() })).optional(),
 });

@@ -8,6 +8,7 @@ import type {
   StepOutline,
   StepStatus,
 } from '../core/events.js';
+import { ROW_COUNTS } from '../core/events.js';
 import { FileRows } from './file-rows.js';
 import type { Report, StepReport, Totals } from './report.js';
 
@@ -35,6 +36,8 @@ export class Recorder {
     bytesCopied: 0,
     rowsCopied: 0,
     rowsSkipped: 0,
+    rowsInserted: 0,
+    rowsUpdated: 0,
   };
   readonly #createdAt = performance.now();
   readonly #fallbackName: string;
@@ -121,12 +124,12 @@ export class Recorder {
     this.#count(file, 1);
   }
 
-  #count({ status, bytes, spared, rowsCopied = 0, rowsSkipped = 0 }: FileResult, sign: 1 | -1): void {
+  #count(file: FileResult, sign: 1 | -1): void {
+    const { status, bytes, spared } = file;
     const totals = this.#totals;
     totals.files += sign;
     totals[status] += sign;
-    totals.rowsCopied += sign * rowsCopied;
-    totals.rowsSkipped += sign * rowsSkipped;
+    for (const key of ROW_COUNTS) totals[key] += sign * (file[key] ?? 0);
     if (spared) totals.spared += sign;
     if (status === 'copied' || status === 'moved') totals.bytesCopied += sign * bytes;
   }

@@ -1,5 +1,5 @@
 import type { Diagnostic, Position } from '../core/error.js';
-import type { FileStatus, Rerun, RunStatus, StepStatus } from '../core/events.js';
+import type { FileStatus, Rerun, ROW_COUNTS, RunStatus, StepStatus } from '../core/events.js';
 import type { Shard } from '../core/shard.js';
 import type { Value, ValueMap } from '../core/value.js';
 import type { FileRows } from './file-rows.js';
@@ -7,7 +7,7 @@ import type { FileRows } from './file-rows.js';
 export const EXIT_CODES = { Succeeded: 0, Failed: 1, Invalid: 2, Cancelled: 130 } as const;
 
 /** Files by status. `bytesCopied` covers copied and moved files, and `spared` is a part of `skipped`. */
-export type Totals = Record<FileStatus | 'files' | 'spared' | 'bytesCopied' | 'rowsCopied' | 'rowsSkipped', number>;
+export type Totals = Record<FileStatus | 'files' | 'spared' | 'bytesCopied' | (typeof ROW_COUNTS)[number], number>;
 
 /** One step of the pipeline file, over all the times that it ran. */
 export interface StepReport {

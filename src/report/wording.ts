@@ -77,7 +77,9 @@ export function describeVerdict({ status, diagnostics, dryRun, shard }: Report):
 export function describeTotals({ totals, durationMs, dryRun }: Report): string {
   const time = formatDuration(durationMs);
   if (totals.files === 0) return `0 files in ${time}`;
-  const rows = totals.rowsCopied + totals.rowsSkipped > 0 ? `${describeRows(totals)}, ` : '';
+  const { rowsInserted, rowsUpdated } = totals;
+  const loaded = rowsInserted + rowsUpdated > 0 ? ` (${rowsInserted} inserted, ${rowsUpdated} updated)` : '';
+  const rows = totals.rowsCopied + totals.rowsSkipped > 0 ? `${describeRows(totals)}${loaded}, ` : '';
   // A sink that is made from rows has a size of its own, which no event gives.
   const size = formatBytes(totals.bytesCopied) + (rows && ' of source data');
   const counts = (Object.keys(STATUS_WORDS) as FileStatus[])

@@ -23,6 +23,8 @@ export interface Column {
   readonly stated?: boolean | undefined;
   /** Its source declares no types and has only nulls in it, so it is text for want of better. */
   readonly unknown?: boolean | undefined;
+  /** Some of its source's records leave it out, which is not the same as a null. */
+  readonly sparse?: boolean | undefined;
   /** Why its cells cannot be read. */
   readonly problem?: string | undefined;
 }

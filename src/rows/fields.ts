@@ -21,7 +21,8 @@ export function typed(field: Field, { name, type, format }: ColumnRule, allowRou
   const own = field.column;
   const scale = type === 'decimal' ? scaleOf(format) : undefined;
   // What a source declares of a column stands, where the pipeline asks for nothing else.
-  const kept = own.type === type && scale === undefined && type !== 'integer' ? own : { problem: own.problem };
+  const kept =
+    own.type === type && scale === undefined && type !== 'integer' ? own : { problem: own.problem, sparse: own.sparse };
   const column = { scale, ...kept, name: own.name, type, stated: true, unknown: undefined };
   return { ...withConverters(field, converter(type, format, allowRounding)), name, column };
 }

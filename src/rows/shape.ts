@@ -21,7 +21,7 @@ export interface ShapeSpec {
   /** The columns that an earlier source has fixed. */
   readonly target?: readonly Column[] | undefined;
   /** The columns of a sink that has types. A cell that does not fit its column makes a bad row. */
-  readonly fit?: readonly SinkColumn[] | undefined;
+  readonly fit?: readonly (SinkColumn & { readonly generated?: boolean | undefined })[] | undefined;
   /** Bad rows are set aside, so all of them are wanted, with all of their cells. */
   readonly rejects: boolean;
 }
@@ -52,6 +52,8 @@ export function fitRules({ rules, own, partitions = [], path, target, fit, rejec
   const checks = checksOf(rules, sourceFields);
   const keys = keysOf(rules, sourceFields);
   let fields = mapped(rules, sourceFields, path);
+  const generated = fit?.some((column) => column.generated) ? finderOf(fit) : undefined;
+  if (generated) fields = fields.filter(({ name }) => !generated(name)?.generated);
   if (target) fields = aligned(fields, target);
   const columns = fields.map(({ name, column }) => ({ ...column, name }));
   const sinkColumn = fit && finderOf(fit);

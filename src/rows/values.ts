@@ -60,7 +60,7 @@ function sharing(): (value: Value) => Value {
 }
 
 /** A decimal stays text, because an expression's only other choice is a float. */
-function cellValue(cell: Cell): Value {
+export function cellValue(cell: Cell): Value {
   if (typeof cell !== 'object' || cell === null) return cell === undefined ? '' : cell;
   const { type, text } = cell;
   if (type === 'json' || type === 'boolean') return parseJson(text);

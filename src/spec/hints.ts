@@ -20,7 +20,7 @@ export function misplacedKeyHint({ locations = [] }: Kind, [first, ...deeper]: P
   if (!locations.includes('from')) return undefined;
   if (!LOCATION_KEYS.includes(key)) return moveHint(key);
   const owner = locations.includes('to') && !SOURCE_KEYS.includes(key) ? '"from" or "to"' : '"from"';
-  const beside = ['path', 'dataset', 'table', 'query'].includes(key) ? '' : 'path: ..., ';
+  const beside = ['path', 'dataset', 'table', 'query', 'unsafeQuery', 'procedure'].includes(key) ? '' : 'path: ..., ';
   return ` It belongs inside ${owner}, as in from: { ${beside}${key}: ... }.`;
 }
 

@@ -1,6 +1,6 @@
 import { findKey, isMap, type Value, type ValueMap } from '../core/value.js';
 import { OPTION_KEYS } from '../rows/options.js';
-import { DEFAULT_CONNECTION } from '../steps/settings/location.js';
+import { DEFAULT_CONNECTION, TABLE_KEYS } from '../steps/settings/location.js';
 import type { Path } from '../steps/settings/problems.js';
 import { holdsExpression } from '../steps/settings/setting.js';
 import { type Holding, misuseOf } from '../transfer/connections.js';
@@ -16,6 +16,7 @@ const FILE_KEYS = [
   'files',
   'modifiedFrom',
   'modifiedBefore',
+  'partitions',
   'format',
   'compression',
   ...OPTION_KEYS,
@@ -56,17 +57,19 @@ export class LocationChecker {
     const dataset = this.#datasetOf(written, path);
     if (!dataset) return;
     const whole = { ...dataset, ...written };
-    const holds = (whole.table ?? whole.query) === undefined ? 'files' : 'tables';
+    const holds = TABLE_KEYS.some((key) => whole[key] !== undefined) ? 'tables' : 'files';
     if (written.connection === undefined && dataset.connection !== undefined)
       this.#noteUse(nameIn(dataset.connection), path, holds);
     else this.useConnection(written.connection ?? DEFAULT_CONNECTION, [...path, 'connection'], holds);
-    if (written.parameters !== undefined && whole.query === undefined) {
+    if (written.parameters !== undefined && (whole.query ?? whole.unsafeQuery ?? whole.procedure) === undefined) {
       this.#findings.addAtKey(
         [...path, 'parameters'],
         '"parameters" are what a "query" binds. A dataset\'s parameters go under "with".',
       );
     }
-    const isTypo = ['path', 'dataset', 'table', 'query'].some((key) => isMisspelled(key, written, ['dataset', 'with']));
+    const isTypo = ['path', 'dataset', ...TABLE_KEYS].some((key) => isMisspelled(key, written, ['dataset', 'with']));
+    const stray = holds === 'files' && ['create', 'key'].find((key) => written[key] !== undefined);
+    if (stray) this.#findings.addAtKey([...path, stray], `"${stray}" is only for a "table".`);
     if (holds === 'tables') this.#checkTable(whole, path, mayBeTable);
     else if (whole.path === undefined && !isTypo)
       this.#findings.add(path, `"${path.at(-1)}" needs "path", or a "dataset" that has one.`);
@@ -104,12 +107,9 @@ export class LocationChecker {
 
   #checkOwnKeys(location: ValueMap, path: Path): void {
     if (typeof location.path === 'string') this.#checkPath(location.path, [...path, 'path']);
-    for (const [one, other] of [
-      ['wildcard', 'files'],
-      ['table', 'query'],
-    ] as const) {
-      if (location[one] === undefined || location[other] === undefined) continue;
-      this.#findings.addAtKey([...path, other], `A location takes "${one}" or "${other}", not both.`);
+    for (const rivals of [['wildcard', 'files'], TABLE_KEYS]) {
+      const [one, other] = rivals.filter((key) => location[key] !== undefined);
+      if (other) this.#findings.addAtKey([...path, other], `A location takes "${one}" or "${other}", not both.`);
     }
   }
 

@@ -62,7 +62,7 @@ export function checkReferences(
         if (key === 'connection') locations.useConnection(value, path, 'tables');
       } else if (!kind.children?.includes(key)) {
         if (kind.names?.includes(key)) checkNoWorkflowSyntax(value, path, 'setting', findings);
-        expressions.check(value, path, {
+        expressions.check(withoutLiterals(value, key, kind.literals), path, {
           ...at,
           ownItem: kind.itemKeys?.includes(key),
           late: kind.lateKeys?.includes(key),
@@ -92,4 +92,10 @@ export function checkReferences(
   for (const step of drafts.all) checkStep(step);
   checkVariables(section(document, 'variables'), drafts.all, expressions.reads, findings);
   return expressions.templates;
+}
+
+/** A literal may also be one key within a setting, as `before.statement` is. */
+function withoutLiterals(value: Value, key: string, literals: readonly string[] = []): Value {
+  if (!isMap(value) || !literals.some((literal) => literal.startsWith(`${key}.`))) return value;
+  return Object.fromEntries(Object.entries(value).filter(([inner]) => !literals.includes(`${key}.${inner}`)));
 }

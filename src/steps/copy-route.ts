@@ -16,14 +16,7 @@ export interface Route {
 export function* routeRefusals({ from, to, merge, deleteSource, appends, readsRows }: Route): Generator<Refusal> {
   if (deleteSource && (readsRows || merge || isDatabase(from) || isDatabase(to)))
     yield { key: 'deleteSource', message: PLAIN_MOVES_ONLY };
-  if (isDatabase(to)) {
-    if (isDatabase(from))
-      yield {
-        key: 'to',
-        message: 'A copy between two tables is not supported. Use a "sql" step, or copy through a file.',
-      };
-    return;
-  }
+  if (isDatabase(to)) return;
   if (appends)
     yield { key: 'ifExists', message: '"ifExists: append" is only for a table. To join files, use "merge".' };
   const message = sinkProblem(from, to, merge);

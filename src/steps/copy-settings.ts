@@ -1,6 +1,7 @@
 import { OPTION_KEYS } from '../rows/options.js';
 import { BINARY_HAS_NO_ROWS, rejectsProblem } from '../transfer/layout.js';
 import type { Refusal } from './kind.js';
+import type { Computed } from './settings/computed.js';
 import { DEFAULT_CONNECTION, type Location } from './settings/location.js';
 import { holdsExpression, type Setting } from './settings/setting.js';
 import { isDatabase, type WrittenLocation } from './settings/written-location.js';
@@ -11,7 +12,7 @@ interface Settings {
   readonly to: Location;
   readonly rejects?: Location | undefined;
   readonly quarantine?: Location | undefined;
-  readonly expect?: { readonly maxRejects?: unknown } | undefined;
+  readonly expect?: Computed<{ readonly maxRejects?: unknown }> | undefined;
   readonly force?: Setting<boolean> | undefined;
   readonly deleteSource?: Setting<boolean> | undefined;
 }
@@ -30,7 +31,7 @@ export function* ignoredSettings(
   }
   if (settings.force && !settings.deleteSource)
     yield { key: 'force', message: '"force" is only for a move. To replace a sink, set "ifExists: overwrite".' };
-  if (settings.expect?.maxRejects && !rejects)
+  if (settings.expect?.stated?.maxRejects && !rejects)
     yield { key: 'expect', message: '"maxRejects" needs "rejects". Without that, the first bad row fails its file.' };
   if (from.keys.partitions && from.is !== 'folder')
     yield { key: 'from', message: '"partitions" reads the folders below the path, so the source must be a folder.' };

@@ -10,6 +10,7 @@ import { Job } from '../transfer/job.js';
 import { type CopyPlan, IF_EXISTS, IF_MISSING, sinkOf } from '../transfer/plan.js';
 import { reserveSources } from '../transfer/reserve.js';
 import { addressOf, type FileLocation, isFolder, isTable, type TableLocation } from '../transfer/select/location.js';
+import { loadKeys, loadRefusals, resolveLoad } from './copy-load.js';
 import { overlapRefusals } from './copy-overlap.js';
 import { routeRefusals } from './copy-route.js';
 import { ignoredSettings, quarantineRefusals } from './copy-settings.js';
@@ -20,6 +21,7 @@ import { holdsExpression, type Setting, setting } from './settings/setting.js';
 import { shardFlag, shareOf } from './settings/shard.js';
 import {
   asWritten,
+  callsOf,
   isDatabase,
   needsNamedFiles,
   placeOf,
@@ -55,6 +57,7 @@ const schema = keys({
   quarantine: location
     .optional()
     .describe('A folder for the sources that cannot be read or break `expect`. The others go on.'),
+  ...loadKeys,
   shard: shardFlag,
 });
 
@@ -78,11 +81,14 @@ export const copy = stepKind({
     'rowsRead',
     'rowsCopied',
     'rowsSkipped',
+    'rowsInserted',
+    'rowsUpdated',
     'copyDuration',
     'failedFiles',
   ],
   locations: ['from', 'to', 'rejects', 'quarantine'],
   tables: ['from', 'to'],
+  literals: ['before.statement'],
   sharedTargets: (written) =>
     SHARED_TARGETS.filter(({ key }) => written[key] && !(key === 'rejects' && splitsRejects(written))),
   effects,
@@ -104,6 +110,8 @@ export const copy = stepKind({
         rowsRead: BigInt(tally.rowsCopied + tally.rowsSkipped),
         rowsCopied: BigInt(tally.rowsCopied),
         rowsSkipped: BigInt(tally.rowsSkipped),
+        rowsInserted: BigInt(tally.rowsInserted),
+        rowsUpdated: BigInt(tally.rowsUpdated),
         copyDuration: BigInt(Math.round((performance.now() - started) / 1000)),
         failedFiles: job.failed.toSorted(),
       };
@@ -144,10 +152,11 @@ function effects(settings: Settings, datasets: ReadonlyMap<string, Dataset>): Ef
     sinks: [to, rejects ?? [], quarantine ?? []].flat().map(placeOf),
     removes: writtenFlag(settings.deleteSource) === false ? undefined : { from: placeOf(from), by: 'move' },
     combines: loads || merges,
-    replacesWhole: merges || (loads && mayBe('overwrite')),
+    replacesWhole: merges || (loads && (mayBe('overwrite') || settings.before !== undefined)),
     appends: loads && mayBe('append'),
     rewrites: loads || merges || isDatabase(from) || mayBe('overwrite') || mayBe('fail'),
     needsNamedFiles: needsNamedFiles(from, settings.ifMissing?.written),
+    calls: callsOf(from) ?? (settings.before && { database: placeOf(to).connection }),
     items: from.keys.files?.written,
   };
 }
@@ -170,6 +179,7 @@ function* refusals(settings: Settings, datasets: ReadonlyMap<string, Dataset>): 
   const quarantine = settings.quarantine && asWritten(settings.quarantine, datasets);
   yield* overlapRefusals(from, to, rejects, quarantine);
   if (quarantine) yield* quarantineRefusals(from, to, quarantine);
+  yield* loadRefusals(settings, to);
   yield* ignoredSettings(settings, from, to, rejects);
 
   const reshapes = merge || settings.columns || settings.addColumns || isDatabase(from) || isDatabase(to);
@@ -207,6 +217,7 @@ function planOf(settings: Settings, context: Context, isDue: boolean): CopyPlan 
     force: settings.force?.(scope) ?? false,
     flatten: settings.flatten?.(scope) ?? false,
     rules: readsRows(settings) || (!isTable(from) && from.partitions) ? resolveRules(settings, scope) : undefined,
+    ...resolveLoad(settings, scope),
     allowRounding: settings.allowRounding?.(scope) ?? false,
     rejects: settings.rejects && resolveFiles(settings.rejects, context),
     quarantine: settings.quarantine && resolveFiles(settings.quarantine, context),
@@ -222,6 +233,11 @@ function planOf(settings: Settings, context: Context, isDue: boolean): CopyPlan 
   if (refusal) throw new PipelineError('refused', refusal.message);
   if (isTable(to) && plan.ifExists === 'overwrite' && resources.shard)
     throw new PipelineError('refused', 'With "ifExists: overwrite", each shard would empty the table.');
+  if (plan.before && !isTable(from) && from.share)
+    throw new PipelineError(
+      'refused',
+      'With "before", each shard would run the statement. Put it in a job of its own.',
+    );
   if (plan.rules?.unique && !isTable(from) && from.share)
     throw new PipelineError('refused', 'With "unique", each shard would check only its own files.');
   return plan;

@@ -1,16 +1,17 @@
 import * as z from 'zod';
 import { choice, keys } from '../core/value-types.js';
 import { describe, type Field, fieldsProblem, METADATA_FIELDS } from '../transfer/metadata.js';
+import { describeTable, tableFieldsProblem } from '../transfer/table-metadata.js';
 import { stepKind } from './kind.js';
-import { location, resolveFiles } from './settings/location.js';
+import { location, resolveFiles, resolveTable } from './settings/location.js';
 import { holdsExpression, setting } from './settings/setting.js';
-import { asWritten } from './settings/written-location.js';
+import { asWritten, isDatabase } from './settings/written-location.js';
 
 export const getMetadata = stepKind({
-  description: 'Describes a file or a folder.',
+  description: 'Describes a file, a folder or a table.',
   schema: () =>
     keys({
-      from: location.describe('A file or a folder. A wildcard, a list or a time window narrows `childItems`.'),
+      from: location.describe('A file, a folder or a table. A wildcard, a list or a time window narrows `childItems`.'),
       fields: setting(z.array(choice(METADATA_FIELDS)))
         .optional()
         .describe(
@@ -19,19 +20,22 @@ export const getMetadata = stepKind({
     }),
   output: METADATA_FIELDS,
   locations: ['from'],
+  tables: ['from'],
 
   *refusals({ from, fields }, datasets) {
     const place = asWritten(from, datasets);
-    if (!place?.path || !fields || holdsExpression(fields.written)) return;
-    const message = fieldsProblem(fields.written as Field[], place.is === 'folder');
+    if (place?.is === 'query') yield { key: 'from', message: 'Only a "table" can be described, not a query.' };
+    if (!place || !fields || holdsExpression(fields.written)) return;
+    const asked = fields.written as Field[];
+    const message = isDatabase(place) ? tableFieldsProblem(asked) : fieldsProblem(asked, place.is === 'folder');
     if (message) yield { key: 'fields', message };
   },
 
   async run(settings, context) {
-    context.output = await describe(
-      resolveFiles(settings.from, context),
-      settings.fields?.(context.scope),
-      context.signal,
-    );
+    const table = resolveTable(settings.from, context);
+    const fields = settings.fields?.(context.scope);
+    context.output = await (table
+      ? describeTable(table, fields, context.signal)
+      : describe(resolveFiles(settings.from, context), fields, context.signal));
   },
 });

@@ -3,7 +3,7 @@ import { lookUpFiles, lookUpTable } from '../transfer/lookup.js';
 import { stepKind } from './kind.js';
 import { location, resolveFiles, resolveTable } from './settings/location.js';
 import { setting } from './settings/setting.js';
-import { asWritten, rowsProblem } from './settings/written-location.js';
+import { asWritten, callsOf, rowsProblem } from './settings/written-location.js';
 
 export const lookup = stepKind({
   description: 'Reads rows for later steps to use.',
@@ -15,6 +15,7 @@ export const lookup = stepKind({
   output: ['value', 'count', 'firstRow'],
   locations: ['from'],
   tables: ['from'],
+  effects: ({ from }, datasets) => ({ calls: callsOf(asWritten(from, datasets)) }),
 
   *refusals({ from }, datasets) {
     const message = rowsProblem(asWritten(from, datasets));

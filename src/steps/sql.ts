@@ -1,23 +1,27 @@
 import { keys, name } from '../core/value-types.js';
 import { stepKind } from './kind.js';
-import { bindings, sqlText } from './settings/sql.js';
+import { statementKeys, statementOf, statementProblem } from './settings/sql.js';
+import { outputOf, RESULT_KEYS } from './sql-output.js';
 
 export const sql = stepKind({
   description: 'Runs one SQL statement. It is repeated only if the step has `retry`.',
   schema: () =>
     keys({
       connection: name.describe('The name of a database connection.'),
-      statement: sqlText.describe('The statement, with `:name` or `$1` where a value goes.'),
-      parameters: bindings.optional().describe('A map for `:name`, or a list for `$1`. They are bound, never spliced.'),
+      ...statementKeys,
     }),
   effects: ({ connection }) => ({ calls: { database: connection } }),
-  output: ['rowCount'],
+  output: RESULT_KEYS,
   literals: ['connection', 'statement'],
 
-  async run({ connection, statement, parameters }, context) {
+  *refusals(settings) {
+    const message = statementProblem(settings);
+    if (message) yield { key: settings.statement ? 'unsafeStatement' : 'connection', message };
+  },
+
+  async run(settings, context) {
     const { resources, scope, signal } = context;
-    context.output = {
-      rowCount: BigInt(await resources.database(connection).execute(statement, parameters?.(scope), signal)),
-    };
+    const database = resources.database(settings.connection);
+    context.output = await outputOf(await database.execute(statementOf(settings, scope), signal));
   },
 });

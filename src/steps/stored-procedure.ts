@@ -1,6 +1,7 @@
 import { keys, name, valueMap } from '../core/value-types.js';
 import { stepKind } from './kind.js';
 import { setting } from './settings/setting.js';
+import { outputOf, RESULT_KEYS } from './sql-output.js';
 
 export const storedProcedure = stepKind({
   description: 'Calls a procedure or a function. It is repeated only if the step has `retry`.',
@@ -11,9 +12,12 @@ export const storedProcedure = stepKind({
       parameters: setting(valueMap).optional().describe('A map of parameter to value. They are bound, never spliced.'),
     }),
   effects: ({ connection }) => ({ calls: { database: connection } }),
-  output: [],
+  output: [...RESULT_KEYS, 'parameters', 'returnValue'],
   literals: ['connection'],
 
-  run: ({ connection, procedure, parameters }, { resources, scope, signal }) =>
-    resources.database(connection).call(procedure(scope), parameters?.(scope) ?? {}, signal),
+  async run({ connection, procedure, parameters }, context) {
+    const { resources, scope, signal } = context;
+    const call = { procedure: procedure(scope), parameters: parameters?.(scope) };
+    context.output = await outputOf({ parameters: {}, ...(await resources.database(connection).call(call, signal)) });
+  },
 });

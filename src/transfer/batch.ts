@@ -1,5 +1,6 @@
 import { onAbort } from '../core/abort.js';
 import { isKind, PipelineError, toPipelineError } from '../core/error.js';
+import { ROW_COUNTS } from '../core/events.js';
 import { pool } from '../core/pool.js';
 import type { FileOutcome, Progress } from '../core/step.js';
 import { counted } from '../core/words.js';
@@ -108,10 +109,10 @@ export function abandonFiles(
   if (named && task.from.files) progress.reportUnfinished(named.map(({ name }) => name));
 }
 
-function count({ status, bytes, rowsCopied = 0, rowsSkipped = 0 }: FileOutcome, tally: Tally): void {
+function count(outcome: FileOutcome, tally: Tally): void {
+  const { status, bytes } = outcome;
   tally.files++;
-  tally.rowsCopied += rowsCopied;
-  tally.rowsSkipped += rowsSkipped;
+  for (const key of ROW_COUNTS) tally[key] += outcome[key] ?? 0;
   if (status === 'unchanged' || status === 'skipped') tally.leftAlone++;
   else if (status !== 'failed' && status !== 'notRun') {
     tally.done++;

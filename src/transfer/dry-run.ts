@@ -1,36 +1,55 @@
 import type { Value } from '../core/value.js';
-import type { Database } from '../databases/database.js';
+import type { Database, Result, TableShape } from '../databases/database.js';
 import type { Connection } from './connections.js';
 import { type Changes, PretendStore } from './pretend-store.js';
+
+/** What the loads that were only pretended would have made of a table. */
+interface PretendedTable {
+  readonly isEmpty: boolean | undefined;
+  readonly created: TableShape | undefined;
+}
+
+const NO_RESULT: Result = { rowCount: 0, columns: [], rows: [] };
 
 /** A run that changes nothing. */
 export class DryRun {
   readonly #changes: Changes = { folders: new Map(), bytesKept: 0 };
-  /** By a table's address: whether the loads that were only pretended leave it empty. */
-  readonly #loaded = new Map<string, boolean>();
+  /** By their address. */
+  readonly #tables = new Map<string, PretendedTable>();
   readonly web = { call: async (): Promise<Value> => ({}) };
 
   /** The one door to each connection, so no step has to know that the run is dry. */
   guard(connection: Connection): Connection {
-    return 'execute' in connection ? readOnly(connection, this.#loaded) : new PretendStore(connection, this.#changes);
+    return 'execute' in connection ? readOnly(connection, this.#tables) : new PretendStore(connection, this.#changes);
   }
 }
 
-function readOnly(real: Database, loaded: Map<string, boolean>): Database {
+function readOnly(real: Database, tables: Map<string, PretendedTable>): Database {
+  const pretended = (table: string): PretendedTable | undefined => tables.get(real.address(table));
   return {
     loadFormat: real.loadFormat,
+    maxConnections: real.maxConnections,
     address: (table) => real.address(table),
-    read: (...request) => real.read(...request),
-    describe: (...request) => real.describe(...request),
-    isEmpty: async (table, signal) => loaded.get(real.address(table)) ?? real.isEmpty(table, signal),
+    read(query, signal, use) {
+      const columns =
+        'procedure' in query ? [] : 'table' in query ? pretended(query.table)?.created?.columns : undefined;
+      return columns ? use({ columns, async *chunks() {} }) : real.read(query, signal, use);
+    },
+    describe: async (table, signal) => pretended(table)?.created ?? real.describe(table, signal),
+    isEmpty: async (table, signal) => pretended(table)?.isEmpty ?? real.isEmpty(table, signal),
+    columnFor: (...request) => real.columnFor(...request),
     close: () => real.close(),
-    call: async () => {},
-    execute: async () => 0,
-    async load(table, { pieces, mode }) {
-      let empty = true;
-      for await (const piece of pieces) empty &&= piece.count === 0;
-      if (!empty || mode === 'overwrite') loaded.set(real.address(table), empty);
-      return true;
+    call: async () => NO_RESULT,
+    execute: async () => NO_RESULT,
+    async load(table, { pieces, mode, create, key }) {
+      let rows = 0;
+      for await (const piece of pieces) rows += piece.count;
+      const before = pretended(table);
+      tables.set(real.address(table), {
+        isEmpty: rows > 0 || create || mode === 'overwrite' ? rows === 0 : before?.isEmpty,
+        created: create ? { columns: create, keys: key ? [key] : [] } : before?.created,
+      });
+      return { inserted: 0, updated: 0, deleted: 0 };
     },
   };
 }

@@ -21,6 +21,8 @@ export interface Tally {
   bytesWritten: number;
   rowsCopied: number;
   rowsSkipped: number;
+  rowsInserted: number;
+  rowsUpdated: number;
 }
 
 /** One run of one step that copies or deletes. */
@@ -41,6 +43,8 @@ export class Job {
     bytesWritten: 0,
     rowsCopied: 0,
     rowsSkipped: 0,
+    rowsInserted: 0,
+    rowsUpdated: 0,
   };
   /** The names of the files that failed. */
   readonly failed: string[] = [];

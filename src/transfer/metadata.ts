@@ -14,7 +14,7 @@ const FOLDER_FIELDS = ['exists', 'itemName', 'itemType', 'childItems'] as const;
 const FILE_FIELDS = ['exists', 'itemName', 'itemType', 'size', 'created', 'lastModified', 'contentMD5'] as const;
 const ROW_FIELDS = ['structure', 'columnCount'] as const;
 
-const TYPE_NAMES: Record<ColumnType, string> = {
+export const TYPE_NAMES: Record<ColumnType, string> = {
   string: 'String',
   integer: 'Int64',
   decimal: 'Decimal',

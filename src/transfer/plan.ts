@@ -1,3 +1,4 @@
+import type { Load } from '../databases/database.js';
 import type { RowRules } from '../rows/rules.js';
 import { baseNameOf } from '../stores/paths.js';
 import { exportName, renamed } from './layout.js';
@@ -29,6 +30,8 @@ export interface CopyPlan {
   readonly allowRounding: boolean;
   readonly rejects?: FileLocation | undefined;
   readonly quarantine?: FileLocation | undefined;
+  readonly duplicates?: Load['duplicates'];
+  readonly before?: Load['before'];
 }
 
 export interface FileCopyPlan extends CopyPlan {

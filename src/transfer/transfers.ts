@@ -4,6 +4,8 @@ import type { Try } from '../state/tries.js';
 import type { Risks } from './safety/risks.js';
 import { ListingCache } from './select/listing-cache.js';
 
+/** Divisible by every usual number of connections. */
+const SHARES = 2520;
 const BYTES_IN_MEMORY = 96 * 2 ** 20;
 const LARGE_FILES_AT_ONCE = 3;
 
@@ -15,6 +17,10 @@ export interface Transfers {
   readonly memory: Budget;
   /** Turns for the files whose rows take much memory. */
   readonly largeFiles: Budget;
+  /** Shares of the connections that copies from one table to another may hold. */
+  readonly tableCopies: Budget;
+  /** Nothing that the run does takes effect. */
+  readonly isDry: boolean;
   readonly listings: ListingCache;
   readonly record: RunRecord;
   readonly risks: Pick<Risks, 'of' | 'guardsSources' | 'sourceStartsOf' | 'writesInto'>;
@@ -26,11 +32,13 @@ export interface Transfers {
   readonly attempt?: Try;
 }
 
-export function startTransfers(width: number, risks: Transfers['risks']): Transfers {
+export function startTransfers(width: number, risks: Transfers['risks'], isDry = false): Transfers {
   return {
     width,
     memory: new Budget(BYTES_IN_MEMORY),
     largeFiles: new Budget(LARGE_FILES_AT_ONCE),
+    tableCopies: new Budget(SHARES),
+    isDry,
     listings: new ListingCache(),
     record: new RunRecord(risks.guardsSources),
     risks,

@@ -3,7 +3,7 @@ import { PipelineError, toPipelineError } from '../../core/error.js';
 import { toJson } from '../../core/json.js';
 import type { Scope } from '../../core/scope.js';
 import { isList, type Value } from '../../core/value.js';
-import { choice, flag, keys, text, valueType, wholeNumber } from '../../core/value-types.js';
+import { choice, columnNames, flag, keys, text, valueType, wholeNumber } from '../../core/value-types.js';
 import { STATED_TYPES } from '../../rows/column.js';
 import { impliedType, patternCheck, valueChecks } from '../../rows/constraints.js';
 import type { Expectation, RowRules } from '../../rows/rules.js';
@@ -23,9 +23,6 @@ function spelledList(value: Value): string[] | undefined {
 
 const limit = valueType('a number or a date', { type: ['number', 'string'] }, spelled);
 const values = valueType('a list of values', { type: 'array', minItems: 1 }, spelledList);
-const names = valueType('a list of column names', { type: ['array', 'string'] }, (value) =>
-  spelledList(typeof value === 'string' ? [value] : value),
-);
 const share = valueType('a count, or a share such as 1%', { type: ['integer', 'string'] }, (value) =>
   /^(?:\d+|(?:100|\d\d?(?:\.\d+)?) ?%)$/.exec(spelled(value) ?? '')?.at(0),
 );
@@ -55,7 +52,9 @@ export const expectSchema = keys({
     .record(z.string(), expectation)
     .optional()
     .describe('A map of column to `{type, required, format, min, max, pattern, oneOf}`.'),
-  unique: setting(names).optional().describe("Columns whose values no two rows share, over all of the step's sources."),
+  unique: setting(columnNames)
+    .optional()
+    .describe("Columns whose values no two rows share, over all of the step's sources."),
   extraColumns: setting(choice(['allow', 'fail']))
     .optional()
     .describe('`fail` refuses a source with a column that the step does not name. Default `allow`.'),

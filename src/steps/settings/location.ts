@@ -3,7 +3,17 @@ import { PipelineError } from '../../core/error.js';
 import { parseList } from '../../core/list-text.js';
 import { extendScope, type Scope } from '../../core/scope.js';
 import { describeType, isMap, type Value } from '../../core/value.js';
-import { choice, flag, keys, listOrText, name, text, timestamp, valueMap } from '../../core/value-types.js';
+import {
+  choice,
+  columnNames,
+  flag,
+  keys,
+  listOrText,
+  name,
+  text,
+  timestamp,
+  valueMap,
+} from '../../core/value-types.js';
 import type { Database, Query } from '../../databases/database.js';
 import { CODEC_NAMES } from '../../rows/codecs.js';
 import { FORMAT_NAMES } from '../../rows/formats.js';
@@ -18,6 +28,8 @@ import { bindings, sqlText } from './sql.js';
 
 export const DEFAULT_CONNECTION = 'storage';
 export const LITERAL_LOCATION_KEYS = ['connection', 'dataset', 'query'];
+/** Each of these puts a location on a database, and a location has at most one. */
+export const TABLE_KEYS = ['table', 'query', 'unsafeQuery', 'procedure'] as const;
 
 const path = setting(text);
 
@@ -58,7 +70,19 @@ const fields = {
     .describe('`none` or `gzip`. Default: by the extension or `Content-Encoding`.'),
   ...formatOptions,
   table: setting(name).optional().describe('On a database connection, in place of `path`: a table, or `schema.table`.'),
-  query: sqlText.optional().describe('On a database connection, in place of `path`: a read-only query.'),
+  query: sqlText('unsafeQuery').optional().describe('On a database connection, in place of `path`: a read-only query.'),
+  unsafeQuery: setting(name)
+    .optional()
+    .describe('In place of `query`: SQL from an expression. Whoever controls that text can read the whole database.'),
+  procedure: setting(name)
+    .optional()
+    .describe('On a database connection, in place of `path`: a procedure, whose first result is read.'),
+  create: setting(flag)
+    .optional()
+    .describe("For a sink: creates the `table`, from the source's types, if it is missing."),
+  key: setting(columnNames)
+    .optional()
+    .describe("For a sink: the columns to match rows by, in place of the table's own key."),
 };
 
 export const datasetSchema = keys({
@@ -70,7 +94,9 @@ export const datasetSchema = keys({
 const locationMap = keys({
   ...fields,
   dataset: name.optional().describe("A named dataset. The other keys here override the dataset's."),
-  parameters: bindings.optional().describe('The values that `query` binds: a map for `:name`, or a list for `$1`.'),
+  parameters: bindings
+    .optional()
+    .describe('The values of a `procedure`, or those that `query` binds: a map for `:name`, or a list for `$1`.'),
   with: setting(valueMap).optional().describe("The values of the dataset's parameters."),
 });
 
@@ -129,13 +155,16 @@ class LocationReader {
   /** A dataset's query binds the dataset's own parameters, unless the location gives others. */
   get query(): Query | undefined {
     const own = this.#own;
-    const text = own.query ?? (own.table ? undefined : this.#dataset?.query);
-    if (text === undefined) {
-      const table = this.get('table');
-      return table === undefined ? undefined : { table };
-    }
-    const inherited = own.query === undefined ? this.#datasetScope.dataset() : undefined;
-    return { text, parameters: own.parameters?.(this.#scope) ?? inherited };
+    const key = tableKeyOf(own, this.#dataset);
+    if (key === undefined) return undefined;
+    const text = (key === 'query' ? (own.query ?? this.#dataset?.query) : this.get(key)) ?? '';
+    if (key === 'table') return { table: text };
+    const inherited = key === 'query' && own.query === undefined ? this.#datasetScope.dataset() : undefined;
+    const parameters = own.parameters?.(this.#scope) ?? inherited;
+    if (key !== 'procedure') return { text, parameters };
+    if (parameters && !isMap(parameters))
+      throw new PipelineError('expression', 'The "parameters" of a procedure must be a map.');
+    return { procedure: text, parameters };
   }
 
   written(key: keyof Fields): unknown {
@@ -158,15 +187,23 @@ class LocationReader {
 /** Nothing for a location that holds files. */
 export function resolveTable(own: Location, context: Context): TableLocation | undefined {
   const dataset = own.dataset === undefined ? undefined : context.resources.datasets.get(own.dataset);
-  if (!(own.table ?? own.query ?? dataset?.table ?? dataset?.query)) return undefined;
-  const { connection, query } = new LocationReader(own, context);
+  if (!tableKeyOf(own, dataset)) return undefined;
+  const reader = new LocationReader(own, context);
+  const { connection, query } = reader;
   return (
     query && {
       database: context.resources.database(connection),
       query,
-      label: 'table' in query ? query.table : `query on ${connection}`,
+      label: 'table' in query ? query.table : 'procedure' in query ? query.procedure : `query on ${connection}`,
+      create: reader.get('create'),
+      key: reader.get('key'),
     }
   );
+}
+
+/** A location's own key comes before its dataset's. */
+export function tableKeyOf(own: Fields, dataset: Fields = {}): (typeof TABLE_KEYS)[number] | undefined {
+  return TABLE_KEYS.find((key) => own[key]) ?? TABLE_KEYS.findLast((key) => dataset[key]);
 }
 
 export function resolveFiles(own: Location, context: Context): FileLocation {

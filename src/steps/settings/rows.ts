@@ -5,6 +5,7 @@ import { entriesOf, isMap, type Value } from '../../core/value.js';
 import { flag, keys, name, valueMap } from '../../core/value-types.js';
 import { type Cell, Typed } from '../../rows/batch.js';
 import type { Addition, RowRules } from '../../rows/rules.js';
+import { computed } from './computed.js';
 import { expectSchema, resolveExpect } from './expect.js';
 import { type Setting, setting } from './setting.js';
 import { checkFormat, resolveTyping, typingKeys } from './typing.js';
@@ -34,15 +35,19 @@ function inOrder<T>(record: z.ZodType<Record<string, T>>): z.ZodType<[string, T]
 }
 
 export const rowKeys = {
-  columns: inOrder(z.record(z.string(), mapping.superRefine(checkFormat)))
-    .refine((columns) => columns.length > 0, 'must name at least one column.')
+  columns: computed(
+    inOrder(z.record(z.string(), mapping.superRefine(checkFormat))).refine(
+      (columns) => columns.length > 0,
+      'must name at least one column.',
+    ),
+  )
     .optional()
     .describe('A map of sink column to source column, or to `{from, type, format}`. Only these are written.'),
   addColumns: setting(valueMap)
     .superRefine(checkTokens)
     .optional()
     .describe('A map of column to value, `$$FILEPATH`, `$$FILENAME` or `$$COLUMN:name`.'),
-  expect: expectSchema
+  expect: computed(expectSchema)
     .optional()
     .describe('[Checks](checks.md) of each source. A file that breaks them is not written.'),
   allowRounding: setting(flag)
@@ -57,7 +62,7 @@ export function resolveRules(
   scope: Scope,
 ): RowRules {
   return {
-    columns: columns?.map(([column, rule]) => ({
+    columns: columns?.(scope).map(([column, rule]) => ({
       ...resolveTyping(column, rule, scope),
       from: rule.from?.(scope) ?? column,
     })),
@@ -67,7 +72,7 @@ export function resolveRules(
         name: column,
         ...additionOf(addColumns, column, value),
       })),
-    ...resolveExpect(expect, scope),
+    ...resolveExpect(expect?.(scope), scope),
   };
 }
 

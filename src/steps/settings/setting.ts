@@ -20,7 +20,7 @@ export function holdsExpression(value: unknown): boolean {
   return typeof value === 'object' && value !== null && Object.values(value).some(holdsExpression);
 }
 
-const expression = valueType('an expression', { type: 'string', pattern: EXPRESSION.source }, (value) =>
+export const expression = valueType('an expression', { type: 'string', pattern: EXPRESSION.source }, (value) =>
   typeof value === 'string' && EXPRESSION.test(value) ? value : undefined,
 );
 

@@ -1,8 +1,8 @@
-import type { Place } from '../../core/effects.js';
+import type { Effects, Place } from '../../core/effects.js';
 import { isMap, type Value } from '../../core/value.js';
 import { BINARY_HAS_NO_ROWS } from '../../transfer/layout.js';
 import { Wildcard } from '../../transfer/select/wildcard.js';
-import { type Dataset, DEFAULT_CONNECTION, type Location, namesFolder } from './location.js';
+import { type Dataset, DEFAULT_CONNECTION, type Location, namesFolder, tableKeyOf } from './location.js';
 import { holdsExpression } from './setting.js';
 
 /** What a location is, which the pipeline's own text decides, never a value. */
@@ -22,7 +22,8 @@ export function asWritten(own: Location, datasets: ReadonlyMap<string, Dataset>)
   const dataset = own.dataset === undefined ? {} : datasets.get(own.dataset);
   if (!dataset) return undefined;
   const keys = { ...dataset, ...own };
-  if (keys.table ?? keys.query) return { is: own.table || !keys.query ? 'table' : 'query', path: '', keys };
+  const tableKey = tableKeyOf(own, dataset);
+  if (tableKey) return { is: tableKey === 'table' ? 'table' : 'query', path: '', keys };
   if (!keys.path) return undefined;
   const written = String(keys.path.written);
   // In braces, so that a hint can add to it.
@@ -50,6 +51,11 @@ export function placeOf({ is, path, keys }: WrittenLocation): Place {
   const pattern = literal && wildcard && !files && !holdsExpression(wildcard.written) ? String(wildcard.written) : '';
   const matcher = pattern ? new Wildcard(pattern, false) : undefined;
   return { connection, is, start, literal, matches: matcher && ((name) => matcher.matches(name)) };
+}
+
+/** A procedure may change anything. */
+export function callsOf(location: WrittenLocation | undefined): Effects['calls'] {
+  return location?.is === 'query' && location.keys.procedure ? { database: placeOf(location).connection } : undefined;
 }
 
 /** Whether a file that is gone fails the step. */

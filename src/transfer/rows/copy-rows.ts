@@ -11,7 +11,10 @@ import type { RejectsFile } from './rejects-file.js';
 import type { Found, Input, RowSource } from './source.js';
 
 /** How the sink fared. `size` is that of a sink file. */
-export type Verdict = Pick<FileOutcome, 'status' | 'reason'> & { readonly size?: number };
+export type Verdict = Pick<FileOutcome, 'status' | 'reason'> & {
+  readonly size?: number;
+  readonly counts?: Pick<FileOutcome, 'rowsInserted' | 'rowsUpdated'>;
+};
 
 export interface Delivery {
   readonly inputs: readonly Input[];
@@ -88,7 +91,13 @@ export async function copyRows(
         }
         const before = earlier[index];
         const status = verdict.status === 'unchanged' && before ? (before.outcome?.status ?? 'copied') : verdict.status;
-        const outcome = { status, bytes: entry?.size ?? verdict.size ?? 0, version, ...reader.counts.get(path) };
+        const outcome = {
+          status,
+          bytes: entry?.size ?? verdict.size ?? 0,
+          version,
+          ...reader.counts.get(path),
+          ...(index === 0 && verdict.counts),
+        };
         settled.set(path, outcome);
         note(input, outcome);
         sink.recordTaken(input);
@@ -101,7 +110,7 @@ export async function copyRows(
   let failure = await untilSettled(deliver).catch(toPipelineError);
   while (failure && (await quarantine?.take(inputs, settled, sink.combines ? sink.address : undefined))) {
     // A table that is overwritten would lose what it had from that source.
-    if (isTable(plan.to) && sink.replacesWhole) break;
+    if (isTable(plan.to) && (sink.replacesWhole || plan.before)) break;
     failure = await untilSettled(deliver).catch(toPipelineError);
   }
   const blamed = [...settled.values()].some((own) => own instanceof PipelineError);

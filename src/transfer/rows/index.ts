@@ -7,8 +7,15 @@ import type { Job } from '../job.js';
 import { convertsRows } from '../layout.js';
 import { skipped } from '../outcomes.js';
 import { type CopyPlan, type FileCopyPlan, PLAIN_MOVES_ONLY, sinkOf } from '../plan.js';
-import { OverlapGuard } from '../safety/overlap.js';
-import { addressOf, checkFileName, type FileLocation, isFolder, isTable } from '../select/location.js';
+import { OverlapGuard, ontoItself } from '../safety/overlap.js';
+import {
+  addressOf,
+  checkFileName,
+  type FileLocation,
+  isFolder,
+  isTable,
+  type TableLocation,
+} from '../select/location.js';
 import { type Selected, selectInNameOrder } from '../select/select.js';
 import { copyRows, type Outcomes } from './copy-rows.js';
 import { FileSink } from './file-sink.js';
@@ -54,11 +61,12 @@ export async function copyIntoOneSink(plan: CopyPlan, job: Job): Promise<void> {
     for (const file of data) guard?.check(file, label);
     if (!isTable(to)) checkFileName(to.store, label);
     const target = { label, address: addressOf(to, label) };
+    if (isTable(from) && isTable(to)) checkTables(from, to);
     const sink = isTable(to) ? new TableSink(plan, to, target, job) : new FileSink(plan, to, target, job);
     const claim = { source: identityOf(from), overwrites: plan.ifExists === 'overwrite', combines: true };
     const release = sink.replacesWhole ? job.claim(sink.address, claim) : undefined;
     const name = !isTable(to) ? baseNameOf(label) : !isTable(from) && !isFolder(from) ? first.name : label;
-    const source = isTable(from) ? tableSource(from, plan.ifMissing, job) : fileSource(from, data, plan, job);
+    const source = isTable(from) ? tableSource(from, plan, job) : fileSource(from, data, plan, job);
     try {
       return await copyRows(source, sink, plan, rejectsFileFor(plan, data, { ...target, name }, job), job);
     } finally {
@@ -80,6 +88,15 @@ export async function copyIntoOneSink(plan: CopyPlan, job: Job): Promise<void> {
   await processFiles({ from: files, selection, sinkOf: () => label, run, settled: true, started }, job);
   if (isTable(to)) tally.bytesWritten = tally.bytesRead;
   else tally.filesWritten = Math.min(tally.done, 1);
+}
+
+function checkTables({ database, query }: TableLocation, to: TableLocation): void {
+  if ('table' in query && database.address(query.table) === to.database.address(to.label)) throw ontoItself();
+  if (database.maxConnections === 1 && database.address('') === to.database.address(''))
+    throw new PipelineError(
+      'refused',
+      'A copy between two tables of one database takes two connections. Raise its limit of 1.',
+    );
 }
 
 function passOver({ store }: FileLocation, { path, entry }: Selected, into: string | undefined, job: Job): FileOutcome {

@@ -20,7 +20,7 @@ export interface RowStream {
 
 /** What a sink asks of the rows. With none of these they are only checked. */
 export interface Wanted extends Pick<Writer, 'chunkSize' | 'columnFor'> {
-  readonly sink?: SinkFormat;
+  readonly sink?: SinkFormat | 'batches';
   /** The columns of the database table that they go into. */
   readonly table?: readonly SinkColumn[];
 }
@@ -42,6 +42,8 @@ export class RowReader {
   readonly source: RowSource;
   /** By path. */
   readonly counts = new Map<string, RowCounts>();
+  /** The columns that some records leave out. */
+  readonly sparse = new Set<string>();
   readonly rejects = new Map<Input, Rejects>();
   readonly #plan: CopyPlan;
   readonly #settled: Found['settled'];
@@ -93,13 +95,15 @@ export class RowReader {
   }
 
   /** Reads the inputs again to find the good row of that number, from 1, and fails its input with its line. */
-  blame(inputs: readonly Input[], { table }: Wanted, row: number, cause: string): Promise<void> {
+  async blame(inputs: readonly Input[], { table, columnFor }: Wanted, row: number, cause: string): Promise<void> {
+    // A query may not give the same rows twice, and a procedure must not be called again.
+    if (!this.source.files) return this.#fail(inputs[0] as Input, badData(undefined, `Row ${row}: ${cause}`));
     let left = row;
     for (const { path } of inputs) this.#keys?.withdraw(path);
     const search = async (opened: Iterator<OpenInput>): Promise<void> => {
       for (let { value } = opened.next(); value; { value } = opened.next()) {
         try {
-          for await (const { count, lines } of (await this.#flowOf(value, this.#columns, table)).batches()) {
+          for await (const { count, lines } of (await this.#flowOf(value, this.#columns, table, columnFor)).batches()) {
             if (left <= count) return this.#fail(value.input, badData(lines[left - 1], cause));
             left -= count;
           }
@@ -141,9 +145,10 @@ export class RowReader {
       try {
         const flow = await this.#flowOf(value, target, table, columnFor);
         target ??= flow.columns;
+        for (const { name, sparse } of flow.columns ?? []) if (sparse) this.sparse.add(name);
         this.#widen(flow.columns, columnFor !== undefined);
         const columns = (columnFor ? target?.map(columnFor) : target) ?? [];
-        const destination: Destination = { sink: sink && { ...sink, columns }, chunkSize };
+        const destination: Destination = { sink: typeof sink === 'object' ? { ...sink, columns } : sink, chunkSize };
         // Once the columns have grown, the rest is only looked at for more of that.
         const isVoid = this.#columns !== target;
         for await (const started of isVoid ? [] : flow.start(destination)) {

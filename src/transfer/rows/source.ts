@@ -9,7 +9,7 @@ import type { Source, Table } from '../../rows/table.js';
 import type { FileEntry } from '../../stores/store.js';
 import type { Job } from '../job.js';
 import { missingOutcome, OUTSIDE_WINDOW, skipped } from '../outcomes.js';
-import type { CopyPlan, IfMissing } from '../plan.js';
+import type { CopyPlan } from '../plan.js';
 import { checkFileName, type FileLocation, isInTimeWindow, isTable, type TableLocation } from '../select/location.js';
 import { readAhead } from '../select/read-ahead.js';
 import type { Selected } from '../select/select.js';
@@ -90,13 +90,17 @@ export function fileSource(
 
 export function tableSource(
   { database, query, label }: TableLocation,
-  ifMissing: IfMissing,
-  { signal }: Job,
+  { ifMissing, to }: Pick<CopyPlan, 'ifMissing' | 'to'>,
+  { signal, transfers }: Job,
 ): RowSource {
+  // A copy between tables holds one connection while it waits for another, so some must always be left for that.
+  const most = isTable(to) ? Math.min(database.maxConnections, to.database.maxConnections) - 1 : Infinity;
   const input = { path: label, name: label, version: undefined };
   return {
     files: undefined,
     async find() {
+      if ('procedure' in query && transfers.isDry)
+        return { inputs: [], settled: new Map([[label, skipped('A dry run calls no procedure.')]]) };
       try {
         if (ifMissing === 'skip' && 'table' in query) await database.describe(query.table, signal);
         return { inputs: [input], settled: new Map() };
@@ -105,15 +109,19 @@ export function tableSource(
         return { inputs: [], settled: new Map([[label, skipped(error.message)]]) };
       }
     },
-    open: (_inputs, _reserve, use) =>
-      database
-        .read(query, signal, (table) => use([{ input, table: async () => table, close() {} }].values()))
-        .catch(asFinal),
+    open(_inputs, _reserve, use) {
+      const read = () =>
+        database.read(query, signal, (table) => use([{ input, table: async () => table, close() {} }].values()));
+      const { tableCopies } = transfers;
+      return (
+        isTable(to) ? tableCopies.spend(Math.ceil(tableCopies.limit / Math.max(1, most)), signal, read) : read()
+      ).catch(asFinal);
+    },
   };
 }
 
 /** A missing table must not pass for a file that has just gone, which would be looked for again. */
-export function asFinal(error: unknown): never {
+function asFinal(error: unknown): never {
   throw isKind(error, 'notFound') ? new PipelineError('failed', error.message) : error;
 }
 

@@ -1,21 +1,25 @@
 import { isKind, PipelineError } from '../../core/error.js';
 import { didYouMean, listed } from '../../core/words.js';
-import type { LoadMode, TableColumn } from '../../databases/database.js';
-import { finderOf } from '../../rows/column.js';
-import type { Encoded } from '../../rows/table.js';
+import type { LoadMode, TableColumn, TableShape } from '../../databases/database.js';
+import { type Column, finderOf } from '../../rows/column.js';
+import type { Piece } from '../../rows/table.js';
 import type { SinkFile } from '../bytes/copy-file.js';
 import type { Job } from '../job.js';
 import type { CopyPlan } from '../plan.js';
 import { decideLoad, EXPORTED_BEFORE } from '../safety/write.js';
 import { isTable, type TableLocation } from '../select/location.js';
 import type { Delivery, RowSink, Verdict } from './copy-rows.js';
-import { asFinal, type Input } from './source.js';
+import type { Wanted } from './reader.js';
+import type { Input } from './source.js';
 
 /** Rolls back a load that turns out to have nothing to do. */
 const NOTHING_TO_DO = new PipelineError('cancelled', 'The table is to stay as it is.');
 
 const STAGED_AGAIN =
   'An earlier try appended rows, and this one has made its source anew, so they could come twice. Put "retry" on the steps inside, or load by a key with "ifExists: update".';
+
+const BEFORE_AGAIN =
+  'An earlier try loaded some of these files, and "before" could remove their rows if it ran again for the rest. Run the pipeline again.';
 
 /** A table, which takes all of a step's rows in one transaction. */
 export class TableSink implements RowSink {
@@ -49,18 +53,19 @@ export class TableSink implements RowSink {
 
   /** The other modes give the same table however often they run. */
   async delivered(inputs: readonly Input[]): Promise<ReadonlySet<Input>> {
-    const { tries, risks, transfers, signal } = this.#job;
+    const { tries, risks, transfers } = this.#job;
     const earlierOf = ({ path, version }: Input) => tries?.find(path, version, this.address);
     if (this.#mode === 'overwrite' && this.#job.holdsOnlyExport) throw new PipelineError('refused', EXPORTED_BEFORE);
     if (this.#mode === 'append' && inputs.some((input) => !earlierOf(input) && this.#mayRepeat(input))) {
-      if (!(await this.#to.database.isEmpty(this.label, signal))) throw new PipelineError('refused', STAGED_AGAIN);
+      if (!(await this.#isEmpty())) throw new PipelineError('refused', STAGED_AGAIN);
       transfers.attempt?.sinkCleared(this.address);
     }
     if ((this.#mode !== 'append' && this.#mode !== 'fail') || !inputs.some(earlierOf)) return new Set();
     const inDoubt = (): boolean =>
       inputs.some((input) => earlierOf(input) && (risks.retriedAfterSql || !earlierOf(input)?.outcome));
-    if (inDoubt() && (await this.#to.database.isEmpty(this.label, signal)))
-      transfers.attempt?.sinkCleared(this.address);
+    if (inDoubt() && (await this.#isEmpty())) transfers.attempt?.sinkCleared(this.address);
+    if (this.#plan.before && inputs.some(earlierOf) && !inputs.every(earlierOf))
+      throw new PipelineError('refused', BEFORE_AGAIN);
     if (!inDoubt()) return new Set(inputs.filter(earlierOf));
     // The key shows whether the rows are there.
     if (this.#mode === 'fail') return new Set();
@@ -79,41 +84,50 @@ export class TableSink implements RowSink {
 
   async write({ inputs, reader, beforeCommit, committing }: Delivery): Promise<Verdict> {
     const { database } = this.#to;
+    const { ifExists, rules, duplicates, before } = this.#plan;
     const { signal, transfers, tries } = this.#job;
     const { label } = this;
     const mode = this.#mode;
-    const minRows = this.#plan.rules?.rows ?? this.#plan.rules?.minRows;
-    const { columns: known, keys } = await database.describe(label, signal).catch(asFinal);
-    const tableIsEmpty = mode === 'overwrite' && (await database.isEmpty(label, signal));
-    const wanted = { table: known, sink: database.loadFormat };
+    const minRows = rules?.rows ?? rules?.minRows;
+    const existing = await database.describe(label, signal).catch((error: unknown) => this.#ifCreated(error));
+    const tableIsEmpty = mode === 'overwrite' && (!existing || (await database.isEmpty(label, signal)));
+    const isKey = finderOf((this.#to.key ?? []).map((name) => ({ name })));
+    const columnFor = (column: Column): TableColumn => database.columnFor(column, isKey(column.name) !== undefined);
+    const wanted: Wanted = {
+      table: existing?.columns ?? [],
+      columnFor: existing ? undefined : columnFor,
+      sink: database.loadFormat ?? 'batches',
+    };
 
     return reader.read(inputs, wanted, async ({ columns, pieces }) => {
       if (columns.length === 0) {
         for await (const _ of pieces);
         throw new PipelineError('badData', 'The file is empty, without even a header.');
       }
+      const create = existing ? undefined : (columns as readonly TableColumn[]);
+      const known = existing?.columns ?? create ?? [];
       const find = finderOf(known);
       const names = columns.map(({ name }) => find(name)?.name ?? unknownColumn(known, name, label));
-      const key = keys.find((candidate) => candidate.every((name) => names.includes(name)));
+      const key = this.#keyAmong(names, existing?.keys ?? []);
       const check = (rows: number | undefined): void => {
         const decision = decideLoad({ mode, keyed: key !== undefined, rows, tableIsEmpty, minRows });
         if (decision.action === 'refuse') throw new PipelineError('refused', decision.reason);
-        if (decision.action === 'keep') throw NOTHING_TO_DO;
+        if (decision.action === 'keep' && !create && !before) throw NOTHING_TO_DO;
       };
-      async function* checked(): AsyncGenerator<Encoded> {
-        yield* pieces as AsyncIterable<Encoded>;
+      async function* checked(): AsyncGenerator<Piece> {
+        yield* pieces;
         check([...reader.counts.values()].reduce((sum, { rowsCopied }) => sum + rowsCopied, 0));
         await beforeCommit();
       }
+      // A key that a record leaves out is no order to erase what the table has, unless the step says so.
+      const guarded = (): string[] => (ifExists ? [] : [...reader.sparse].flatMap((name) => find(name)?.name ?? []));
       check(undefined);
       try {
-        const changed = await database.load(
-          label,
-          { columns: names, key, pieces: checked(), mode, committing },
-          signal,
-        );
+        const load = { columns: names, pieces: checked(), mode, key, duplicates, create, before, guarded, committing };
+        const { inserted, updated, deleted } = await database.load(label, load, signal);
         if (mode === 'overwrite') transfers.attempt?.sinkCleared(this.address);
-        return { status: changed ? 'copied' : 'unchanged' };
+        const changed = create !== undefined || transfers.isDry || inserted + updated + deleted > 0;
+        return { status: changed ? 'copied' : 'unchanged', counts: { rowsInserted: inserted, rowsUpdated: updated } };
       } catch (error) {
         if (error === NOTHING_TO_DO) return { status: 'unchanged' };
         if (!isKind(error, 'badData')) throw error;
@@ -123,6 +137,34 @@ export class TableSink implements RowSink {
         throw error;
       }
     });
+  }
+
+  #ifCreated(error: unknown): undefined {
+    if (!isKind(error, 'notFound')) throw error;
+    if (!this.#to.create)
+      throw new PipelineError('failed', `${error.message} To make it, set "create: true" on the sink.`);
+  }
+
+  /** The stated key, or else the first of the table's own whose columns are all loaded. */
+  #keyAmong(loaded: readonly string[], keys: TableShape['keys']): readonly string[] | undefined {
+    const find = finderOf(loaded.map((name) => ({ name })));
+    const stated = this.#to.key?.map((name) => {
+      const found = find(name)?.name;
+      if (found !== undefined) return found;
+      throw new PipelineError(
+        'refused',
+        `"key" names "${name}", which is not among the loaded columns.${didYouMean(name, loaded)}`,
+      );
+    });
+    const key = stated ?? keys.find((candidate) => candidate.every((name) => loaded.includes(name)));
+    if (key || !this.#plan.duplicates) return key;
+    throw new PipelineError('refused', '"duplicates" needs a key. Name its columns with "key" on the sink.');
+  }
+
+  async #isEmpty(): Promise<boolean> {
+    return this.#to.database
+      .isEmpty(this.label, this.#job.signal)
+      .catch((error: unknown) => this.#ifCreated(error) ?? true);
   }
 }
 

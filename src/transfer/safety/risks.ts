@@ -72,7 +72,11 @@ export class Risks<Step extends PlannedStep = PlannedStep> {
       handlesFailure: nodes.every(handlesFailure),
       retriedAfterSql: anyCaller((load, caller) => {
         const table = load.step.effects.sinks?.find(({ is }) => is === 'table');
-        return this.#isRetriedWith(load, table, caller) && (handlesFailure(caller) || !waitsFor(caller, load));
+        return (
+          caller !== load &&
+          this.#isRetriedWith(load, table, caller) &&
+          (handlesFailure(caller) || !waitsFor(caller, load))
+        );
       }),
       retriedBeforeSql: anyCaller(
         (copy, caller) => this.#isRetriedWith(copy, copy.step.effects.exports, caller) && !waitsFor(copy, caller),

@@ -97,7 +97,7 @@ export function decideLoad({ mode, keyed, rows, tableIsEmpty, minRows }: LoadFac
   if (!keyed && mode !== 'append' && mode !== 'overwrite') {
     return refuse(
       'The table has no key among the loaded columns, so a repeated row cannot be told from a new one. ' +
-        'Set "ifExists: append" or "ifExists: overwrite", or load the columns of a primary key.',
+        'Set "ifExists: append" or "ifExists: overwrite", or name the columns to match by with "key" on the sink.',
     );
   }
   if (mode !== 'overwrite' || rows !== 0 || minRows === 0) return WRITE;

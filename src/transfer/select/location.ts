@@ -32,6 +32,8 @@ export interface TableLocation {
   readonly query: Query;
   /** What a report calls it. */
   readonly label: string;
+  readonly create?: boolean | undefined;
+  readonly key?: readonly string[] | undefined;
 }
 
 export function isTable(location: FileLocation | TableLocation): location is TableLocation {
