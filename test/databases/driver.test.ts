@@ -72,21 +72,23 @@ test('a call binds by name, in any letter case', async () => {
   const { db, csv } = await setUp(`create table t (name text, tags int[], extra jsonb);
     create procedure AddFruit(FruitName text, tags int[] = null, extra jsonb = null) language sql
       as 'insert into t values (FruitName, tags, extra)'`);
-  await db.call('AddFruit', { FruitName: "x'); drop table t; --", tags: [1n, 2n], extra: [1n] }, signal);
-  expect(await csv('table t')).toEqual([`x'); drop table t; --,"{1,2}",[1]`]);
-  await expect(db.call('AddFruits', {}, signal)).rejects.toMatchObject(failure('notFound', 'mean "addfruit"'));
-  await expect(db.call('public.addfruit', { Fruitnam: '' }, signal)).rejects.toThrow('mean "fruitname"');
-  await expect(db.call('addfruit', {}, signal)).rejects.toThrow('needs a value for "fruitname"');
+  const call = (procedure, parameters) => db.call({ procedure, parameters }, signal);
+  await call('AddFruit', { FruitName: "x'); drop table t; --", tags: [1n, 2n], extra: [1n] });
+  expect(await csv('table t')).toEqual([`x'); drop table t; --,"[1,2]",[1]`]);
+  await expect(call('AddFruits', {})).rejects.toMatchObject(failure('notFound', 'mean "addfruit"'));
+  await expect(call('public.addfruit', { Fruitnam: '' })).rejects.toThrow('mean "fruitname"');
+  await expect(call('addfruit', {})).rejects.toThrow('needs a value for "fruitname"');
 });
 
 test('placeholders are found only in code', async () => {
   const { db, csv } = await setUp('create table t (a int)');
   const text = `select :a::int8 a, ':b' ":c", $x$:d$x$ d /* :e /* :f */ :g */, 2 = any(:list) e; -- :h`;
   expect(await csv(text, { a: 2n ** 63n - 1n, list: [2n] })).toEqual(['9223372036854775807,:b,:d,true']);
-  expect(await db.execute('insert into t values ($1), ($2)', { x: 1n, y: 2n }, signal)).toBe(2);
+  const insert = { text: 'insert into t values ($1), ($2)', parameters: { x: 1n, y: 2n } };
+  expect((await db.execute(insert, signal)).rowCount).toBe(2);
   await expect(csv('select :a', {})).rejects.toThrow('no value');
   await expect(csv('select $1', [1n, 2n])).rejects.toThrow('does not use');
-  await expect(db.execute('begin; delete from t', undefined, signal)).rejects.toThrow('transaction open');
+  await expect(db.execute({ text: 'begin; delete from t' }, signal)).rejects.toThrow('transaction open');
   expect(await csv('table t')).toEqual(['1', '2']);
 });
 
@@ -131,8 +133,8 @@ test.each(['primary key', 'unique'])('each mode goes by the %s', async (key) => 
       ['id', 'v'],
       rows.map((row) => row.split(',')),
     );
-  expect(await put('update', '1,a')).toBe(true);
-  expect(await put('update', '1,a')).toBe(false);
+  expect(await put('update', '1,a')).toEqual({ inserted: 1, updated: 0, deleted: 0 });
+  expect(await put('update', '1,a')).toEqual({ inserted: 0, updated: 0, deleted: 0 });
   await put('update', '1,b', '2,b');
   await put('skip', '2,c', '3,c');
   await expect(put('fail', '4,d', '3,d')).rejects.toMatchObject(failure('badData', 'already exists', 2));
@@ -150,7 +152,7 @@ test('a row with a null in its key is refused, even by an empty table', async ()
     ['x', null],
   ];
   await expect(load('update', ['a', 'id'], rows)).rejects.toMatchObject(failure('badData', 'has a null', 2));
-  expect(await load('append', ['a', 'id'], rows)).toBe(true);
+  expect(await load('append', ['a', 'id'], rows)).toMatchObject({ inserted: 2 });
 });
 
 test.each([
@@ -186,7 +188,7 @@ testOnServer('an abort stops the statement on the server', async () => {
   const { db, query } = await setUp('select');
   const sleeping = `select from pg_stat_activity where wait_event = 'PgSleep' and datname = current_database()`;
   const controller = new AbortController();
-  const running = db.execute('select pg_sleep(60)', undefined, controller.signal).catch((error) => error);
+  const running = db.execute({ text: 'select pg_sleep(60)' }, controller.signal).catch((error) => error);
   while ((await query(sleeping)).length === 0);
   controller.abort('stop');
   expect(await running).toBe('stop');

@@ -1,8 +1,9 @@
 import { PipelineError } from '../../core/error.js';
 import type { ValueMap } from '../../core/value.js';
-import { didYouMean, listed } from '../../core/words.js';
-import { findNamed, matching, type Named, qualified, quoted } from './names.js';
-import type { Statement } from './placeholders.js';
+import type { Call } from '../database.js';
+import { findNamed, type Named, parameterNames } from '../sql/names.js';
+import type { Placed } from '../sql/placeholders.js';
+import { catalogOf, qualified, quoted } from './names.js';
 import type { Session } from './session.js';
 
 interface Routine extends Named {
@@ -12,44 +13,48 @@ interface Routine extends Named {
   readonly modes: readonly ('i' | 'o' | 'b' | 'v' | 't')[] | null;
   /** How many of the inputs, from the first, have no default. */
   readonly needed: number;
+  readonly returns: 'nothing' | 'value' | 'rows';
+  /** It gives records whose columns are not declared, so they can only be had as text. */
+  readonly opaque: boolean;
+}
+
+export interface Invocation extends Placed, Pick<Routine, 'procedure' | 'returns'> {
+  /** The names of its output parameters. */
+  readonly outputs: readonly string[];
 }
 
 const ROUTINES = `
   SELECT n.nspname AS schema, proname AS name, pg_function_is_visible(p.oid) AS visible, prokind = 'p' AS procedure,
-    proargnames AS names, proargmodes AS modes, pronargs - pronargdefaults AS needed
+    proargnames AS names, proargmodes AS modes, pronargs - pronargdefaults AS needed,
+    CASE WHEN prorettype = 'void'::regtype THEN 'nothing' WHEN proretset THEN 'rows' ELSE 'value' END AS returns,
+    prorettype = 'record'::regtype AND NOT coalesce(proargmodes::text[] && '{o,b,t}', false) AS opaque
   FROM pg_proc p JOIN pg_namespace n ON n.oid = pronamespace WHERE prokind IN ('p', 'f')`;
 
 /** The statement that calls a procedure or a function. The server chooses among overloads with the same names. */
-export async function callOf(session: Session, name: string, parameters: ValueMap): Promise<Statement> {
-  const overloads = await findNamed<Routine>(session, 'procedure or function', ROUTINES, name);
+export async function invocationOf(session: Session, { procedure, parameters = {} }: Call): Promise<Invocation> {
+  const overloads = await findNamed(catalogOf<Routine>(session, 'procedure or function', ROUTINES), procedure);
   const fits = overloads.map((routine) => fit(routine, parameters));
-  const statement = fits.find((one) => typeof one !== 'string');
-  if (statement) return statement;
-  throw new PipelineError('failed', [...new Set(fits)].map((misfit) => `"${name}" ${misfit}`).join(' Another '));
+  const invocation = fits.find((one) => typeof one !== 'string');
+  if (invocation) return invocation;
+  throw new PipelineError('failed', [...new Set(fits)].map((misfit) => `"${procedure}" ${misfit}`).join(' Another '));
 }
 
 /** The call, or why the parameters do not fit. */
-function fit(routine: Routine, parameters: ValueMap): Statement | string {
+function fit(routine: Routine, parameters: ValueMap): Invocation | string {
+  const { procedure, returns, opaque } = routine;
   const all = (routine.names ?? []).map((name, index) => ({ name, mode: routine.modes?.[index] ?? 'i' }));
-  const inputs = all.filter(({ mode }) => mode !== 'o' && mode !== 't');
-  const names = inputs.map(({ name }) => name).filter(Boolean);
-  const needed = Array.from({ length: routine.needed }, (_, index) => inputs[index]?.name ?? '');
+  const inputs = all.filter(({ mode }) => mode !== 'o' && mode !== 't').map(({ name }) => name);
+  const needed = Array.from({ length: routine.needed }, (_, index) => inputs[index] ?? '');
   if (needed.includes('')) return 'has a parameter without a name. Call it from a "sql" step.';
-  const places = new Map<string, number>();
-  for (const given of Object.keys(parameters)) {
-    const [name, other] = matching(given, names, (one) => one);
-    if (name === undefined || other !== undefined) {
-      return `has no parameter "${given}".${didYouMean(given, names)} It takes ${listed(names) || 'none'}.`;
-    }
-    if (places.has(name)) return `is given "${name}" twice.`;
-    places.set(name, places.size + 1);
-  }
-  const missing = needed.filter((name) => !places.has(name));
-  if (missing.length > 0) return `needs a value for ${listed(missing.map((name) => `"${name}"`))}.`;
+  const given = parameterNames(Object.keys(parameters), inputs.filter(Boolean), needed);
+  if (typeof given === 'string') return given;
   const list = all.flatMap(({ name, mode }) => {
-    if (mode === 'o' || mode === 't') return routine.procedure ? [`${quoted(name)} => NULL`] : [];
-    return places.has(name) ? [`${mode === 'v' ? 'VARIADIC ' : ''}${quoted(name)} => $${places.get(name)}`] : [];
+    if (mode === 'o' || mode === 't') return procedure ? [`${quoted(name)} => NULL`] : [];
+    const place = given.indexOf(name) + 1;
+    return place > 0 ? [`${mode === 'v' ? 'VARIADIC ' : ''}${quoted(name)} => $${place}`] : [];
   });
-  const text = `${routine.procedure ? 'CALL' : 'SELECT'} ${qualified(routine)}(${list.join(', ')})`;
-  return { text, values: Object.values(parameters) };
+  const verb = procedure ? 'CALL' : opaque ? 'SELECT' : 'SELECT * FROM';
+  const outputs = all.filter(({ mode }) => mode === 'o' || mode === 'b').map(({ name }) => name);
+  const text = `${verb} ${qualified(routine)}(${list.join(', ')})`;
+  return { text, values: Object.values(parameters), procedure, returns, outputs };
 }

@@ -1,31 +1,51 @@
-import type { TableColumn } from '../database.js';
-import { sinkColumnOf } from './cells.js';
-import { findNamed, type Named, qualified } from './names.js';
+import type pg from 'pg';
+import type { Target, TargetColumn } from '../sql/dialect.js';
+import { findNamed, type Named } from '../sql/names.js';
+import { catalogOf, qualified } from './names.js';
 import type { Session } from './session.js';
+import { type ResultColumn, resultColumnOf, sinkColumnOf, type Type } from './types.js';
 
 export interface Relation extends Named {
   readonly oid: string;
 }
 
-export interface StoredColumn extends TableColumn {
+export interface StoredColumn extends TargetColumn {
   /** Empty text is a value that it can hold. */
   readonly textual: boolean;
+}
+
+export interface StoredTable extends Relation, Target {
+  readonly columns: readonly StoredColumn[];
 }
 
 const RELATIONS = `
   SELECT c.oid, n.nspname AS schema, c.relname AS name, pg_table_is_visible(c.oid) AS visible
   FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f')`;
 
+/** The fields of a `Type`, from the type `t` and a `modifier`. The names of objects mean nothing to another database. */
+const TYPE = `t.oid::int8 AS id, modifier,
+  CASE WHEN typnamespace = 'pg_catalog'::regnamespace AND typtype IN ('b', 'r', 'm') AND typname !~ '^_?(reg|pg_)'
+    THEN format_type(t.oid, modifier) END AS "builtIn",
+  (SELECT CASE typtype WHEN 'd' THEN typbasetype ELSE e.oid END::int8 FROM pg_type e
+    WHERE e.oid = t.typelem AND e.typarray = t.oid AND e.typdelim = ',') AS "elementId"`;
+
 /** A domain is followed down to the type that it is made from. */
 const COLUMNS = `
   WITH RECURSIVE col AS (
-    SELECT attnum, attname, atttypid AS type, atttypmod AS modifier, attnotnull AS required
-    FROM pg_attribute WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped AND attgenerated = ''
+    SELECT attnum, atttypid AS type, atttypmod AS modifier, attnotnull AS required
+    FROM pg_attribute WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped
     UNION ALL
-    SELECT attnum, attname, typbasetype, greatest(modifier, typtypmod), required OR typnotnull
+    SELECT attnum, typbasetype, greatest(modifier, typtypmod), required OR typnotnull
     FROM col JOIN pg_type t ON t.oid = col.type WHERE typtype = 'd')
-  SELECT attname AS name, type::int8, modifier, required, typcategory = 'S' AS textual
-  FROM col JOIN pg_type t ON t.oid = col.type WHERE typtype <> 'd' ORDER BY attnum`;
+  SELECT attname AS name, ${TYPE}, required, format_type(atttypid, atttypmod) AS declared,
+    attgenerated <> '' AS generated, attidentity = 'a' AS fixed,
+    typcategory = 'S' OR typname IN ('char', 'varbit', 'xml', 'tsvector', 'tsquery', 'hstore', 'ltree') AS textual
+  FROM col JOIN pg_type t ON t.oid = col.type JOIN pg_attribute a ON attrelid = $1 AND a.attnum = col.attnum
+  WHERE typtype <> 'd' ORDER BY col.attnum`;
+
+const FIELDS = `
+  SELECT ${TYPE} FROM unnest($1::oid[], $2::int4[]) WITH ORDINALITY f(type, modifier, place)
+  LEFT JOIN pg_type t ON t.oid = f.type ORDER BY place`;
 
 const KEYS = `
   SELECT ARRAY(
@@ -41,21 +61,28 @@ const TRAITS = `
       WHERE confrelid = c.oid AND conrelid <> c.oid AND confdeltype IN ('c', 'n', 'd')) AS dependents
   FROM pg_class c WHERE oid = $1`;
 
-export interface Traits {
-  /** COPY can fill it, and names the line of any row that it refuses. */
-  readonly direct: boolean;
-  /** The tables whose rows change when its rows are deleted. */
-  readonly dependents: readonly string[];
-}
-
 export async function findTable(session: Session, name: string): Promise<Relation> {
-  return (await findNamed<Relation>(session, 'table', RELATIONS, name))[0];
+  return (await findNamed(catalogOf<Relation>(session, 'table', RELATIONS), name))[0];
 }
 
 export async function columnsOf(session: Session, { oid }: Relation): Promise<StoredColumn[]> {
-  type Found = { name: string; type: number; modifier: number; required: boolean; textual: boolean };
-  const found = await session.objects<Found>(COLUMNS, [oid]);
-  return found.map(({ name, type, modifier, ...rest }) => ({ ...sinkColumnOf(name, type, modifier), ...rest }));
+  type Found = Type & Pick<StoredColumn, 'name' | 'required' | 'declared' | 'generated' | 'fixed' | 'textual'>;
+  return (await session.objects<Found>(COLUMNS, [oid])).map((found) => {
+    const { name, required, declared, generated, fixed, textual } = found;
+    return { ...sinkColumnOf(name, found), required, declared, generated, fixed, textual };
+  });
+}
+
+/** `required` names those that are known to have no null. */
+export async function resultColumnsOf(
+  session: Session,
+  fields: readonly pg.FieldDef[],
+  required: readonly string[] = [],
+): Promise<ResultColumn[]> {
+  if (fields.length === 0) return [];
+  const values = [fields.map((field) => field.dataTypeID), fields.map((field) => field.dataTypeModifier)];
+  const types = await session.objects<Type>(FIELDS, values);
+  return fields.map(({ name }, index) => resultColumnOf(name, types[index] as Type, required.includes(name)));
 }
 
 /** The columns of the primary key, and then those of each unique index. */
@@ -63,10 +90,14 @@ export async function keysOf(session: Session, { oid }: Relation): Promise<strin
   return (await session.objects<{ columns: string[] }>(KEYS, [oid])).map(({ columns }) => columns);
 }
 
-export async function traitsOf(session: Session, { oid }: Relation): Promise<Traits> {
-  return (await session.objects<Traits>(TRAITS, [oid]))[0] as Traits;
+export async function findTarget(session: Session, name: string): Promise<StoredTable> {
+  type Traits = Pick<Target, 'direct' | 'dependents'>;
+  const table = await findTable(session, name);
+  const traits = (await session.objects<Traits>(TRAITS, [table.oid]))[0] as Traits;
+  const [columns, keys] = [await columnsOf(session, table), await keysOf(session, table)];
+  return { ...table, ...traits, sql: qualified(table), columns, keys };
 }
 
 export async function isEmpty(session: Session, table: Relation): Promise<boolean> {
-  return (await session.count(`SELECT FROM ${qualified(table)} LIMIT 1`)) === 0;
+  return (await session.query(`SELECT FROM ${qualified(table)} LIMIT 1`)).rows.length === 0;
 }

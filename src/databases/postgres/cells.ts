@@ -1,72 +1,53 @@
-import pg from 'pg';
-import { type Cell, Typed } from '../../rows/batch.js';
-import type { Column, ColumnType } from '../../rows/column.js';
-import type { TableColumn } from '../database.js';
-
-const { builtins } = pg.types;
-
-type Traits = Omit<Column, 'name'>;
-
-/** The type `name`, which pg has no constant for. */
-const NAME = 19;
-/** A modifier of a length or a precision counts the header of a value too. */
-const HEADER_BYTES = 4;
-const SECOND_DIGITS = 6;
-
-const TYPES: Readonly<Record<number, Traits>> = {
-  [builtins.BOOL]: { type: 'boolean' },
-  [builtins.INT2]: { type: 'integer', bits: 16 },
-  [builtins.INT4]: { type: 'integer', bits: 32 },
-  [builtins.INT8]: { type: 'integer' },
-  [builtins.NUMERIC]: { type: 'decimal' },
-  [builtins.FLOAT4]: { type: 'double', bits: 32 },
-  [builtins.FLOAT8]: { type: 'double' },
-  [builtins.DATE]: { type: 'date' },
-  [builtins.TIMESTAMP]: { type: 'timestamp' },
-  [builtins.TIMESTAMPTZ]: { type: 'timestamp', zoned: true },
-  [builtins.TIME]: { type: 'time' },
-  [builtins.UUID]: { type: 'uuid' },
-  [builtins.BYTEA]: { type: 'binary' },
-  [builtins.JSON]: { type: 'json' },
-  [builtins.JSONB]: { type: 'json' },
-};
-
-/** These are read as text, but what is loaded into them could be rounded or cut. */
-const LOADED_TYPES: Readonly<Record<number, Omit<TableColumn, 'name'>>> = {
-  [builtins.MONEY]: { type: 'decimal', precision: 19, scale: 2, money: true },
-  [builtins.TIMETZ]: { type: 'time', zoned: true },
-  [builtins.CHAR]: { type: 'string', length: 1, countsBytes: true },
-  [NAME]: { type: 'string', length: 63, countsBytes: true },
-};
-
-export function columnOf(name: string, typeId: number, modifier: number, traits = TYPES[typeId]): Column {
-  const column: Column = { name, type: 'string', ...traits };
-  if (column.type === 'timestamp' || column.type === 'time')
-    return { ...column, scale: modifier < 0 ? SECOND_DIGITS : modifier };
-  if (modifier < 0) return column;
-  const stated = modifier - HEADER_BYTES;
-  if (typeId === builtins.VARCHAR || typeId === builtins.BPCHAR) return { ...column, length: stated };
-  if (column.type !== 'decimal') return column;
-  const scale = scaleIn(modifier);
-  return { ...column, precision: (stated >> 16) - Math.min(0, scale), scale: Math.max(0, scale) };
-}
-
-/** It is the low 11 bits, signed. A negative one adds zeros before the point. */
-function scaleIn(modifier: number): number {
-  return ((modifier - HEADER_BYTES) << 21) >> 21;
-}
-
-export function sinkColumnOf(name: string, typeId: number, modifier: number): TableColumn {
-  const zeros = typeId === builtins.NUMERIC && modifier >= 0 ? Math.max(0, -scaleIn(modifier)) : undefined;
-  return { ...columnOf(name, typeId, modifier, LOADED_TYPES[typeId] ?? TYPES[typeId]), zeros, inDatabase: true };
-}
+import { type Cell, type Row, Typed, textOf } from '../../rows/batch.js';
+import type { ColumnType } from '../../rows/column.js';
+import { replaceElements } from '../../rows/convert/array.js';
+import type { ResultColumn } from './types.js';
 
 const FINITE = /\d$/;
 const ORDINARY_DATE = /^\d{4}-.*[\dZ]$/;
 const JSON_SPACE = /("[^"\\]*(?:\\.[^"\\]*)*")|\s+/g;
 
+const WITH_OFFSET = /^(\d+)-(\d\d)-(\d\d) (\d\d):(\d\d):(\d\d)(\.\d+)?([-+])(\d\d)(?::(\d\d))?(?::(\d\d))?( BC)?$/;
+/** The calendar repeats after this many years. */
+const CYCLE = 400;
+const BARE_IN_JSON: readonly ColumnType[] = ['integer', 'decimal', 'double', 'boolean', 'json'];
+
+export function rowOf(columns: readonly ResultColumn[], fields: readonly (string | null)[]): Row {
+  return columns.map(({ type, element }, index) => {
+    const text = fields[index] ?? null;
+    return element && text !== null ? arrayOf(element.type, text) : cellOf(type, text);
+  });
+}
+
+/** An array is JSON. One that could not be loaded back from JSON as it was stays text. */
+function arrayOf(type: ColumnType, text: string): Cell {
+  if (text.startsWith('[') || (type === 'json' && /^\{\{|[{,]"null"[,}]/.test(text))) return text;
+  const spell = (element: string | null): string => {
+    const cell = cellOf(type, element);
+    if (cell === null) return 'null';
+    return cell instanceof Typed && BARE_IN_JSON.includes(type) ? cell.text : JSON.stringify(textOf(cell));
+  };
+  return new Typed('json', replaceElements(text, spell, '[]'));
+}
+
+/** The server spells an instant in the database's zone. This gives it in UTC. */
+export function timestampOf(text: string): string {
+  const parts = text.endsWith('+00') ? null : WITH_OFFSET.exec(text);
+  if (!parts) return text.replace(' ', 'T').replace('+00', 'Z');
+  const part = (index: number): number => Number(parts[index] ?? 0);
+  const [fraction = '', sign, era = ''] = [parts[7], parts[8], parts[12]];
+  const offset = (sign === '-' ? -1 : 1) * (3600 * part(9) + 60 * part(10) + part(11));
+  const year = era ? 1 - part(1) : part(1);
+  // A Date does not reach every year that the server does, so a like year stands in.
+  const standIn = 6 * CYCLE + (year % CYCLE);
+  const utc = new Date(Date.UTC(standIn, part(2) - 1, part(3), part(4), part(5), part(6) - offset));
+  const utcYear = year + utc.getUTCFullYear() - standIn;
+  const spelledYear = String(utcYear > 0 ? utcYear : 1 - utcYear).padStart(4, '0');
+  return `${spelledYear}${utc.toISOString().slice(4, 19)}${fraction}Z${utcYear > 0 ? '' : ' BC'}`;
+}
+
 /** What the type's spelling cannot hold (NaN, infinity, a year BC) stays text. */
-export function cellOf(type: ColumnType, text: string | null): Cell {
+function cellOf(type: ColumnType, text: string | null): Cell {
   if (text === null) return null;
   switch (type) {
     case 'string':
@@ -87,7 +68,7 @@ export function cellOf(type: ColumnType, text: string | null): Cell {
     case 'date':
       return ORDINARY_DATE.test(text) ? new Typed(type, text) : text;
     case 'timestamp': {
-      const spelled = text.replace(' ', 'T').replace('+00', 'Z');
+      const spelled = timestampOf(text);
       return ORDINARY_DATE.test(spelled) ? new Typed(type, spelled) : spelled;
     }
   }

@@ -1,15 +1,20 @@
 import { from as copyFrom } from 'pg-copy-streams';
 import { asBuffer } from '../../rows/bytes.js';
+import type { Encoded, SinkFormat } from '../../rows/table.js';
 import type { Load } from '../database.js';
+import type { SplitName } from '../sql/names.js';
 import type { StoredColumn } from './catalog.js';
 import { rowFailure, serverFault, statementFailure } from './failure.js';
-import { type Named, qualified, quoted } from './names.js';
+import { qualified, quoted } from './names.js';
 import type { Session } from './session.js';
+
+/** The text that `copyIn` takes. */
+export const LOAD_FORMAT: SinkFormat = { format: 'csv', options: { csv: { bareBlankRows: true } } };
 
 /** Resolves to the number of rows that went in. */
 export async function copyIn(
   session: Session,
-  table: Named,
+  table: SplitName,
   columns: readonly StoredColumn[],
   pieces: Load['pieces'],
 ): Promise<number> {
@@ -26,18 +31,15 @@ export async function copyIn(
     const [, line, rest = ''] = /^\D+(\d+)(?:, \S+ (.*))?/s.exec(place) ?? [];
     // Other failures, such as a cancel or a full disk, name a line too.
     if (!fault || !line || !/^(2[23]|P0|54)/.test(fault.code ?? '')) throw error;
-    throw rowFailure(
-      fault,
-      lines.rowAt(Number(line) - 1),
-      columns.find(({ name }) => rest.startsWith(`${name}:`))?.name,
-    );
+    const column = columns.find(({ name }) => rest.startsWith(`${name}:`))?.name;
+    throw rowFailure(fault, { row: lines.rowAt(Number(line) - 1), column });
   }
 }
 
 async function* bytesOf(pieces: Load['pieces'], lines: Lines): AsyncGenerator<Uint8Array> {
   // The server counts a quoted line feed as a line only once a first line has shown it what ends one.
   yield Buffer.from('header\n');
-  for await (const { bytes, count } of pieces) {
+  for await (const { bytes, count } of pieces as AsyncIterable<Encoded>) {
     // One character for each byte, which is all that the search for quotes and line feeds needs.
     const text = asBuffer(bytes).toString('latin1');
     lines.add(text, count);

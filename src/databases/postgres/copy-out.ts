@@ -2,10 +2,11 @@ import { Readable } from 'node:stream';
 import pg from 'pg';
 import type { Row } from '../../rows/batch.js';
 import type { Column } from '../../rows/column.js';
-import { type CsvSettings, hasStandardQuotes } from '../../rows/csv/settings.js';
-import type { Encoded } from '../../rows/table.js';
+import { hasStandardQuotes } from '../../rows/csv/settings.js';
+import type { Encoded, SinkFormat } from '../../rows/table.js';
+import { LOAD_FORMAT } from './copy-in.js';
 import { statementFailure } from './failure.js';
-import { Respeller } from './respell.js';
+import { CopiedRows, Respeller } from './respell.js';
 import type { Session } from './session.js';
 
 const PIECE_BYTES = 2 ** 16;
@@ -15,18 +16,24 @@ export function copyOut(
   session: Session,
   query: string,
   columns: readonly Column[],
-  sink: CsvSettings,
+  { format, options }: SinkFormat,
   added: Row,
 ): AsyncIterable<Encoded> | undefined {
+  if (format !== 'csv' || columns.length === 0) return undefined;
+  // Rows come this way to another PostgreSQL only if no cell needs fitting, so it reads them as this one spells them.
+  if (options === LOAD_FORMAT.options && added.length === 0) {
+    return stream(session, `COPY (${query}) TO STDOUT (FORMAT csv)`, new CopiedRows());
+  }
+  const sink = options.csv ?? {};
   const { delimiter = ',', quoteAll, nullValue } = sink;
   if (!/^[,;|\t]$/.test(delimiter) || !hasStandardQuotes(sink) || quoteAll || nullValue) return undefined;
-  if (columns.length === 0 || columns.some(({ type }) => type === 'json' || type === 'binary')) return undefined;
+  if (columns.some(({ type }) => type === 'json' || type === 'binary')) return undefined;
   const statement = `COPY (${query}) TO STDOUT (FORMAT csv, DELIMITER ${pg.escapeLiteral(delimiter)})`;
   return stream(session, statement, new Respeller(columns, sink, added));
 }
 
 /** The server sends one message for each row. pg-copy-streams would lose those boundaries. */
-async function* stream(session: Session, statement: string, rows: Respeller): AsyncGenerator<Encoded> {
+async function* stream(session: Session, statement: string, rows: CopiedRows): AsyncGenerator<Encoded> {
   session.check();
   const socket = session.client.connection.stream;
   const pieces = new Readable({ objectMode: true, highWaterMark: 4, read: () => void socket.resume() });

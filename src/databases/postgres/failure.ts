@@ -1,5 +1,6 @@
 import pg from 'pg';
 import { type ErrorKind, PipelineError } from '../../core/error.js';
+import { nullAdvice } from '../../rows/convert/fit.js';
 
 /** By SQLSTATE. */
 const KINDS: readonly (readonly [RegExp, ErrorKind])[] = [
@@ -30,7 +31,24 @@ export function serverFault(error: unknown): pg.DatabaseError | undefined {
   return error instanceof PipelineError && error.cause instanceof pg.DatabaseError ? error.cause : undefined;
 }
 
-export function rowFailure(fault: pg.DatabaseError, row: number, column?: string): PipelineError {
-  const { message } = statementFailure(fault);
-  return new PipelineError('badData', column ? `Column "${column}": ${message}` : message, { code: fault.code, row });
+/** What a pipeline can do about a row that the server refuses, by SQLSTATE. */
+const ROW_ADVICE: readonly (readonly [RegExp, string])[] = [
+  [/^23502/, 'Fill it with "columns" or "addColumns", or give it a default in the table.'],
+  [/^23503/, 'Load the table that it refers to first.'],
+  [/^23514/, 'To set such rows aside, state the same rule under "expect", and set "rejects".'],
+  [/^22/, 'Correct the cell, or convert it with a "type" under "columns".'],
+];
+
+interface Place {
+  readonly row?: number;
+  readonly column?: string | undefined;
+}
+
+export function rowFailure(fault: pg.DatabaseError, { column = fault.column, ...place }: Place = {}): PipelineError {
+  const { code = '', where = '' } = fault;
+  // COPY quotes the cell that it could not read.
+  const cell = /: "(.*)"$/.exec(where)?.[1] ?? '';
+  const advice = (code.startsWith('22') && nullAdvice(cell)) || ROW_ADVICE.find(([pattern]) => pattern.test(code))?.[1];
+  const parts = [column && `Column "${column}":`, statementFailure(fault).message, advice];
+  return new PipelineError('badData', parts.filter(Boolean).join(' '), { code, cause: fault, ...place });
 }

@@ -1,58 +1,60 @@
-import { PipelineError } from '../../core/error.js';
-import type { Redactor } from '../../core/redactor.js';
-import type { Database } from '../database.js';
-import { callOf } from './call.js';
+import type pg from 'pg';
+import type { Database, DatabaseContext } from '../database.js';
+import { loadTable } from '../sql/load.js';
+import { placeValues } from '../sql/placeholders.js';
+import { Pool } from '../sql/pool.js';
 import { columnsOf, findTable, isEmpty, keysOf } from './catalog.js';
-import { loadTable } from './load.js';
+import { connect } from './connect.js';
+import { LOAD_FORMAT } from './copy-in.js';
+import { dialectOf } from './dialect.js';
+import { call, execute } from './execute.js';
+import { watchLocks } from './locks.js';
 import { splitName } from './names.js';
-import { placeValues, type Statement } from './placeholders.js';
-import { Pool } from './pool.js';
-import { openTable } from './read.js';
-import type { Session } from './session.js';
-import { type Environment, readSettings } from './settings.js';
-import { boundValues } from './values.js';
+import { read } from './read.js';
+import { Session } from './session.js';
+import { readSettings } from './settings.js';
+import { SYNTAX } from './syntax.js';
+import { columnFor } from './types.js';
 
 /** Nothing connects until it is used. */
 export function openPostgres(
   url: string,
-  context: { connection: string; redactor: Redactor; env: Environment },
+  { connection, redactor, env, notify }: Pick<DatabaseContext, 'connection' | 'redactor' | 'env' | 'notify'>,
 ): Database {
-  const settings = readSettings(url, context.connection, context.env);
-  if (settings.password) context.redactor.add(settings.password);
-  const pool = new Pool(settings);
+  const settings = readSettings(url, connection, env);
+  if (settings.password) redactor.add(settings.password);
+  const pool = new Pool<pg.Client, Session>(settings.maxConnections, {
+    connect: async (signal, lost) => (await connect(settings, signal)).on('error', lost).on('end', lost),
+    lease: (client, signal) => new Session(client, signal),
+    close: (client) => client.end(),
+  });
+  const using = <T>(signal: AbortSignal, work: (session: Session) => Promise<T>): Promise<T> =>
+    pool.use(signal, (session) => {
+      const done = new AbortController();
+      if (notify) void watchLocks(session.client, settings, notify, done.signal);
+      return work(session).finally(() => done.abort());
+    });
   return {
-    loadFormat: { format: 'csv', options: { csv: { bareBlankRows: true } } },
+    loadFormat: LOAD_FORMAT,
+    maxConnections: settings.maxConnections,
     address(table) {
       const { schema = 'public', name } = splitName(table);
       return `postgres://${settings.host}:${settings.port}/${settings.database}/${schema}.${name}`.toLowerCase();
     },
-    async call(procedure, parameters, signal) {
-      await pool.use(signal, async (session) => run(session, await callOf(session, procedure, parameters)));
+    call: (request, signal) => using(signal, (session) => call(session, request)),
+    async execute(statement, signal) {
+      const placed = placeValues(statement, SYNTAX);
+      return using(signal, (session) => execute(session, placed));
     },
-    async execute(text, parameters, signal) {
-      const statement = placeValues(text, parameters);
-      return pool.use(signal, (session) => run(session, statement));
-    },
-    read: (query, signal, use) => pool.use(signal, async (session) => use(await openTable(session, query))),
+    read: (query, signal, use) => using(signal, (session) => read(session, query, use)),
     describe: (table, signal) =>
-      pool.use(signal, async (session) => {
+      using(signal, async (session) => {
         const found = await findTable(session, table);
-        const columns = (await columnsOf(session, found)).map(({ textual: _, ...column }) => column);
-        return { columns, keys: await keysOf(session, found) };
+        return { columns: await columnsOf(session, found), keys: await keysOf(session, found) };
       }),
-    isEmpty: (table, signal) => pool.use(signal, async (session) => isEmpty(session, await findTable(session, table))),
-    load: (table, load, signal) => pool.use(signal, (session) => loadTable(session, table, load)),
+    isEmpty: (table, signal) => using(signal, async (session) => isEmpty(session, await findTable(session, table))),
+    columnFor,
+    load: (table, load, signal) => using(signal, (session) => loadTable(dialectOf(session, notify), table, load)),
     close: () => pool.close(),
   };
-}
-
-/** Outside any transaction, so that a procedure may commit and a statement may be VACUUM. */
-async function run(session: Session, statement: Statement): Promise<number> {
-  session.altered = true;
-  const count = await session.count(statement.text, await boundValues(session, statement));
-  if (session.client.getTransactionStatus() === 'I') return count;
-  throw new PipelineError(
-    'failed',
-    'The statement left a transaction open, so it was rolled back. End it with COMMIT.',
-  );
 }

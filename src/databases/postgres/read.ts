@@ -1,74 +1,113 @@
+import pg from 'pg';
 import { PipelineError } from '../../core/error.js';
 import { type Batch, batchOf } from '../../rows/batch.js';
-import type { Column } from '../../rows/column.js';
 import type { Table } from '../../rows/table.js';
-import type { Query } from '../database.js';
-import { findTable } from './catalog.js';
-import { cellOf, columnOf } from './cells.js';
+import type { Call, Query } from '../database.js';
+import { checkDistinct } from '../sql/names.js';
+import { type Placed, placeValues } from '../sql/placeholders.js';
+import { invocationOf } from './call.js';
+import { columnsOf, findTable, resultColumnsOf } from './catalog.js';
+import { rowOf } from './cells.js';
 import { copyOut } from './copy-out.js';
-import { qualified } from './names.js';
-import { placeValues, type Statement, tokensOf } from './placeholders.js';
-import type { Session } from './session.js';
+import { qualified, quoted } from './names.js';
+import type { Fields, Session } from './session.js';
+import { SYNTAX, singleQuery } from './syntax.js';
+import type { ResultColumn } from './types.js';
 import { boundValues } from './values.js';
 
 const BATCH_CHARACTERS = 2 ** 20;
 const MOST_ROWS = 4096;
+const CURSOR = quoted('freshmart-copy source');
 
-/** Opens the query in a read-only transaction, which the session's end rolls back. */
-export async function openTable(session: Session, query: Query): Promise<Table> {
-  await session.begin('READ ONLY');
+/** The session's end rolls back whatever this does not commit. */
+export async function read<T>(session: Session, query: Query, use: (table: Table) => Promise<T>): Promise<T> {
+  const calls = 'procedure' in query;
+  await session.begin(calls ? 'READ WRITE' : 'READ ONLY');
   // Every row is wanted, and an unchanged table should give them in the same order each time.
   await session.query('SET LOCAL cursor_tuple_fraction = 1; SET LOCAL synchronize_seqscans = off');
-  const { text, values }: Statement =
+  const table = await (calls ? openCall(session, query) : openQuery(session, query));
+  checkDistinct(table.columns);
+  const outcome = await use(table);
+  if (calls) await session.query('COMMIT');
+  return outcome;
+}
+
+async function openQuery(session: Session, query: Exclude<Query, Call>): Promise<Table> {
+  const { required, ...statement } =
     'table' in query
-      ? { text: `SELECT * FROM ${qualified(await findTable(session, query.table))}`, values: [] }
-      : placeValues(singleQuery(query.text), query.parameters);
-  const declare = `DECLARE source NO SCROLL CURSOR FOR ${text}`;
-  await session.query(declare, await boundValues(session, { text: declare, values }));
-  const { fields } = await session.query('FETCH 0 FROM source');
-  const columns = fields.map((field) => columnOf(field.name, field.dataTypeID, field.dataTypeModifier));
-  const names = new Set<string>();
-  const twice = columns.find(({ name }) => names.size === names.add(name).size);
-  if (twice) throw new PipelineError('failed', `The query has two columns named "${twice.name}". Rename one with AS.`);
+      ? await wholeTable(session, query.table)
+      : { ...placeValues({ ...query, text: singleQuery(query.text) }, SYNTAX), required: [] };
+  await declare(session, statement);
+  const columns = await resultColumnsOf(session, (await session.query(`FETCH 0 FROM ${CURSOR}`)).fields, required);
   return {
     columns,
-    chunks: () => fetchAll(session, columns),
+    chunks: () => batchesOf(columns, [], fetchAll(session, CURSOR)),
     // COPY takes no parameters. The server has just accepted the text as one whole query, so it is safe in brackets.
-    encoded: ({ format, options }, added) =>
-      values.length === 0 && format === 'csv' ? copyOut(session, text, columns, options.csv ?? {}, added) : undefined,
+    encoded: (sink, added) =>
+      statement.values.length === 0 ? copyOut(session, statement.text, columns, sink, added) : undefined,
   };
 }
 
-/** Takes off a final semicolon, and explains the commonest things that the server would call a syntax error. */
-function singleQuery(text: string): string {
-  const tokens = tokensOf(text);
-  const isCode = (token: string): boolean => !/^(\s|--|\/\*|;)/.test(token);
-  const body = tokens.slice(0, tokens.findLastIndex(isCode) + 1);
-  if (body.includes(';') || !/^(select|with|values|table|\()$/i.test(body.find(isCode) ?? '')) {
-    throw new PipelineError(
-      'refused',
-      'A "query" is read-only, and must be a single SELECT. Use a "sql" step to write.',
-    );
-  }
-  return body.join('');
+async function wholeTable(session: Session, name: string): Promise<Placed & { required: string[] }> {
+  const table = await findTable(session, name);
+  const required = (await columnsOf(session, table)).flatMap((column) => (column.required ? [column.name] : []));
+  return { text: `SELECT * FROM ${qualified(table)}`, values: [], required };
 }
 
-async function* fetchAll(session: Session, columns: readonly Column[]): AsyncGenerator<Batch> {
-  let wanted = 16;
-  for (let before = 0; ; ) {
-    const { rows } = await session.query(`FETCH ${wanted} FROM source`);
-    let characters = 1;
-    const cells = rows.map((row) =>
-      columns.map(({ type }, index) => {
-        const text = row[index] ?? null;
-        characters += text?.length ?? 0;
-        return cellOf(type, text);
-      }),
-    );
-    const first = before + 1;
-    if (rows.length > 0) yield batchOf(cells, columns.length, (index) => first + index);
+/** The rows of a function, the outputs of a procedure, or the rows of the first cursor that either gives. */
+async function openCall(session: Session, call: Call): Promise<Table> {
+  const invocation = await invocationOf(session, call);
+  if (invocation.returns === 'nothing') {
+    throw new PipelineError('refused', `"${call.procedure}" gives no rows. Call it from a "storedProcedure" step.`);
+  }
+  session.altered = true;
+  let cursor = invocation.procedure ? undefined : CURSOR;
+  if (cursor) await declare(session, invocation);
+  // The first fetch runs a function to its end, so all that it does is done even if no row is read.
+  let first = await (cursor
+    ? session.query(`FETCH 1 FROM ${cursor}`)
+    : session.query(invocation.text, await boundValues(session, invocation)));
+  const place = first.fields.findIndex(({ dataTypeID }) => dataTypeID === pg.types.builtins.REFCURSOR);
+  if (place >= 0) {
+    const name = first.rows[0]?.[place];
+    if (!name) throw new PipelineError('failed', `"${call.procedure}" did not open its cursor.`);
+    cursor = quoted(name);
+    first = await session.query(`FETCH 1 FROM ${cursor}`);
+  }
+  // What would fail the commit must do so before the sink has taken the rows.
+  await session.query('SET CONSTRAINTS ALL IMMEDIATE');
+  const columns = await resultColumnsOf(session, first.fields);
+  return { columns, chunks: () => batchesOf(columns, first.rows, cursor ? fetchAll(session, cursor) : []) };
+}
+
+async function declare(session: Session, { text, values }: Placed): Promise<void> {
+  const statement = { text: `DECLARE ${CURSOR} NO SCROLL CURSOR FOR ${text}`, values };
+  await session.query(statement.text, await boundValues(session, statement));
+}
+
+async function* batchesOf(
+  columns: readonly ResultColumn[],
+  first: readonly Fields[],
+  rest: AsyncIterable<Fields[]> | Iterable<Fields[]>,
+): AsyncGenerator<Batch> {
+  let count = 0;
+  const batch = (rows: readonly Fields[]): Batch => {
+    const line = count + 1;
+    count += rows.length;
+    const cells = rows.map((row) => rowOf(columns, row));
+    return batchOf(cells, columns.length, (index) => line + index);
+  };
+  if (first.length > 0) yield batch(first);
+  for await (const rows of rest) yield batch(rows);
+}
+
+async function* fetchAll(session: Session, cursor: string): AsyncGenerator<Fields[]> {
+  for (let wanted = 16; ; ) {
+    const { rows } = await session.query(`FETCH ${wanted} FROM ${cursor}`);
+    if (rows.length > 0) yield rows;
     if (rows.length < wanted) return;
-    before += rows.length;
+    let characters = 1;
+    for (const row of rows) for (const text of row) characters += text?.length ?? 0;
     wanted = Math.min(MOST_ROWS, wanted * 4, Math.ceil((wanted * BATCH_CHARACTERS) / characters));
   }
 }

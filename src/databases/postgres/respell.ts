@@ -3,11 +3,14 @@ import type { Column } from '../../rows/column.js';
 import { csvCell, csvLine } from '../../rows/csv/line.js';
 import type { CsvSettings } from '../../rows/csv/settings.js';
 import type { Encoded } from '../../rows/table.js';
+import { timestampOf } from './cells.js';
 
 const code = (character: string): number => character.charCodeAt(0);
 const QUOTE = code('"');
 const SPACE = code(' ');
 const PLUS = code('+');
+const MINUS = code('-');
+const ZERO = code('0');
 const BACKSLASH = code('\\');
 const LOWER_T = code('t');
 const UPPER_T = code('T');
@@ -19,19 +22,46 @@ const AS_IT_IS = 0;
 const BOOLEAN = 1;
 const DOUBLE = 2;
 const TIMESTAMP = 3;
+/** A date and a time are at least this long, so a sign after that starts an offset. */
+const OFFSET_AT = 19;
 const TREATMENTS: Partial<Record<Column['type'], number>> = { boolean: BOOLEAN, double: DOUBLE, timestamp: TIMESTAMP };
 
-/** Turns COPY's CSV rows into what `cellOf` and `csvLine` would make of them, without a string for each cell. */
-export class Respeller {
+/** Gathers COPY's rows into pieces, as they are. */
+export class CopiedRows {
+  protected bytes = Buffer.allocUnsafe(2 ** 17);
+  protected count = 0;
+  size = 0;
+
+  /** One whole row, with its line feed. */
+  add(row: Buffer): void {
+    this.reserve(row.length);
+    this.bytes.set(row, this.size);
+    this.size += row.length;
+    this.count++;
+  }
+
+  take(): Encoded {
+    const piece = { bytes: Buffer.from(this.bytes.subarray(0, this.size)), count: this.count };
+    this.size = 0;
+    this.count = 0;
+    return piece;
+  }
+
+  protected reserve(more: number): void {
+    if (this.size + more <= this.bytes.length) return;
+    this.bytes = Buffer.concat([this.bytes.subarray(0, this.size)], this.size + more);
+  }
+}
+
+/** Turns COPY's CSV rows into what `rowOf` and `csvLine` would make of them, without a string for each cell. */
+export class Respeller extends CopiedRows {
   readonly #treatments: Uint8Array;
   readonly #delimiter: number;
   readonly #ending: Buffer;
   readonly #unusual: (text: string) => string | undefined;
-  #bytes = Buffer.allocUnsafe(2 ** 17);
-  #count = 0;
-  size = 0;
 
   constructor(columns: readonly Column[], sink: CsvSettings, added: Row) {
+    super();
     const { delimiter = ',', lineEnding = '\n' } = sink;
     const line = csvLine(sink);
     this.#treatments = Uint8Array.from(columns, ({ type }) => TREATMENTS[type] ?? AS_IT_IS);
@@ -46,55 +76,50 @@ export class Respeller {
     };
   }
 
-  /** One whole row, with its line feed. */
-  add(row: Buffer): void {
+  override add(row: Buffer): void {
     const end = row.length - 1;
-    this.#reserve(end + 4 * this.#treatments.length + this.#ending.length + 2);
-    this.#count++;
+    this.reserve(end + 4 * this.#treatments.length + this.#ending.length + 2);
+    this.count++;
     const startsBlank = (row[0] as number) <= SPACE || row[0] === this.#delimiter;
     const unusual = startsBlank || row[1] === BACKSLASH ? this.#unusual(row.toString('utf8', 0, end)) : undefined;
     if (unusual === undefined) this.#addCells(row, end);
-    else this.size += this.#bytes.write(unusual, this.size);
-  }
-
-  take(): Encoded {
-    const piece = { bytes: Buffer.from(this.#bytes.subarray(0, this.size)), count: this.#count };
-    this.size = 0;
-    this.#count = 0;
-    return piece;
+    else this.size += this.bytes.write(unusual, this.size);
   }
 
   #addCells(row: Buffer, end: number): void {
-    const bytes = this.#bytes;
+    const bytes = this.bytes;
     const delimiter = this.#delimiter;
     let size = this.size;
     let column = 0;
     let treatment = this.#treatments[0];
     let inQuotes = false;
+    let cellStart = 0;
     for (let at = 0; at < end; at++) {
       let byte = row[at] as number;
       if (byte === QUOTE) inQuotes = !inQuotes;
-      else if (byte === delimiter && !inQuotes) treatment = this.#treatments[++column];
-      else if (treatment === BOOLEAN) {
+      else if (byte === delimiter && !inQuotes) {
+        treatment = this.#treatments[++column];
+        cellStart = at + 1;
+      } else if (treatment === BOOLEAN) {
         size = append(bytes, size, byte === LOWER_T ? TRUE : FALSE);
         continue;
       } else if (treatment === DOUBLE && byte === PLUS) continue;
       else if (treatment === TIMESTAMP) {
         // The other space that there can be is before "BC".
         if (byte === SPACE && row[at + 1] !== code('B')) byte = UPPER_T;
-        else if (byte === PLUS) {
+        else if (byte === PLUS && row[at + 1] === ZERO && row[at + 2] === ZERO && row[at + 3] !== code(':')) {
           byte = UPPER_Z;
           at += 2;
+        } else if ((byte === PLUS || byte === MINUS) && at - cellStart >= OFFSET_AT) {
+          size -= at - cellStart;
+          while (at + 1 < end && row[at + 1] !== delimiter) at++;
+          size += bytes.write(timestampOf(row.toString('latin1', cellStart, at + 1)), size, 'latin1');
+          continue;
         }
       }
       bytes[size++] = byte;
     }
     this.size = append(bytes, size, this.#ending);
-  }
-
-  #reserve(more: number): void {
-    if (this.size + more <= this.#bytes.length) return;
-    this.#bytes = Buffer.concat([this.#bytes.subarray(0, this.size)], this.size + more);
   }
 }
 

@@ -1,16 +1,27 @@
 import pg from 'pg';
+import type { Lease } from '../sql/pool.js';
 import { cancel } from './connect.js';
 import { statementFailure } from './failure.js';
 
-/** A row of a catalog query, each value as the server spells it. */
-type Fields = (string | null)[];
+/** A row, each value as the server spells it. */
+export type Fields = (string | null)[];
 
-/** So that no value's spelling depends on how the server or the role is set up. */
-const SPELLINGS = `SET LOCAL DateStyle = 'ISO, YMD'; SET LOCAL TimeZone = 'UTC'; SET LOCAL extra_float_digits = 3;
-  SET LOCAL client_encoding = 'UTF8'; SET LOCAL bytea_output = 'hex'; SET LOCAL standard_conforming_strings = on`;
+/** So that no value's spelling depends on how the server or the role is set up. The time zone stays the database's. */
+const SPELLINGS = [
+  "DateStyle = 'ISO'",
+  "IntervalStyle = 'postgres'",
+  'extra_float_digits = 3',
+  "client_encoding = 'UTF8'",
+  "bytea_output = 'hex'",
+  'standard_conforming_strings = on',
+];
+
+export function spellings(scope: 'LOCAL' | 'SESSION'): string {
+  return SPELLINGS.map((setting) => `SET ${scope} ${setting}`).join('; ');
+}
 
 /** One operation's use of one connection. */
-export class Session {
+export class Session implements Lease {
   readonly client: pg.Client;
   readonly signal: AbortSignal;
   /** A COPY is under way, so the connection can take nothing else. */
@@ -48,20 +59,26 @@ export class Session {
     return rows.map(([json]) => JSON.parse(json) as T);
   }
 
-  /** How many rows the text changed or gave. It keeps none of them. */
-  count(text: string, values: readonly unknown[] = []): Promise<number> {
+  /** Resolves to what each statement of the text did. It keeps no row, but shows each to `onRow`. */
+  run(
+    text: string,
+    values: readonly unknown[] = [],
+    onRow: (row: Fields, result: unknown) => void = () => {},
+  ): Promise<pg.ResultBuilder[]> {
     this.check();
     return new Promise((resolve, reject) => {
-      const query = new pg.Query({ text, values: [...values] });
-      query.on('row', () => {});
+      const config = { text, values: [...values], rowMode: 'array' };
+      const query = new pg.Query<Fields>(config);
+      query.on('row', onRow);
       query.on('error', (error) => reject(statementFailure(error)));
-      query.on('end', (results) => resolve([results].flat().reduce((sum, result) => sum + (result?.rowCount ?? 0), 0)));
+      query.on('end', (results) => resolve([results].flat()));
       this.client.query(query);
     });
   }
 
-  async begin(mode: 'READ ONLY' | 'ISOLATION LEVEL READ COMMITTED'): Promise<void> {
-    await this.query(`BEGIN ${mode}; ${SPELLINGS}`);
+  async begin(mode: 'READ ONLY' | 'READ WRITE' | 'ISOLATION LEVEL READ COMMITTED'): Promise<void> {
+    // With the year first, the server refuses a date such as 01/02/2024 rather than guess at it.
+    await this.query(`BEGIN ${mode}; ${spellings('LOCAL')}; SET LOCAL DateStyle = 'YMD'`);
   }
 
   /** Cancels the statement and closes the connection, which rolls back its transaction. */
@@ -84,4 +101,8 @@ export class Session {
       return false;
     }
   }
+}
+
+export function rowCountOf(results: readonly { readonly rowCount: number | null }[]): number {
+  return results.reduce((sum, { rowCount }) => sum + (rowCount ?? 0), 0);
 }

@@ -1,15 +1,15 @@
 import pg from 'pg';
 import { toJson } from '../../core/json.js';
 import { isList, isMap, type Value } from '../../core/value.js';
+import type { Placed } from '../sql/placeholders.js';
 import { statementFailure } from './failure.js';
-import type { Statement } from './placeholders.js';
 import type { Session } from './session.js';
 
 const { builtins } = pg.types;
 const TAKE_JSON: readonly number[] = [builtins.JSON, builtins.JSONB, builtins.TEXT, builtins.VARCHAR];
 
 /** A map is JSON. So is a list where the statement wants JSON or text, and elsewhere it is an array. */
-export async function boundValues(session: Session, { text, values }: Statement): Promise<unknown[]> {
+export async function boundValues(session: Session, { text, values }: Placed): Promise<unknown[]> {
   const types = values.some(isList) ? await parameterTypes(session, text) : [];
   return values.map((value, index) =>
     isList(value) && TAKE_JSON.includes(types[index] ?? 0) ? toJson(value) : spelled(value),

@@ -1,6 +1,7 @@
-import { PipelineError } from '../../core/error.js';
+import { isKind, PipelineError } from '../../core/error.js';
 import { BLANK, KINDS, TEXT, textOf } from '../batch.js';
 import type { Column } from '../column.js';
+import { arrayConverter } from './array.js';
 import { dateReader, hasOffset, readTime } from './dates.js';
 import { typedConverter } from './index.js';
 import { doubleReader, numberReader, ROUNDING_ADVICE, withPlaces } from './numbers.js';
@@ -20,12 +21,28 @@ export interface SinkColumn extends Column {
   readonly zeros?: number | undefined;
   /** Its `length` counts bytes of UTF-8. */
   readonly countsBytes?: boolean | undefined;
+  /** Its text cannot hold the character NUL. */
+  readonly refusesNul?: boolean | undefined;
+  /** It stores JSON's strings as text, so an escaped NUL is one too. */
+  readonly decodesJson?: boolean | undefined;
+  /** It is an array of these. */
+  readonly element?: SinkColumn | undefined;
+  /** Equal for two columns that hold the same values and spell them alike. */
+  readonly nativeType?: string | undefined;
+}
+
+export interface SourceColumn extends Column {
+  /** What holds its cells in a database, and so what they are known to fit. */
+  readonly native?: SinkColumn | undefined;
+  /** Its cells are JSON's values, so one of text is a string, and not JSON that has yet to be parsed. */
+  readonly fromJson?: boolean | undefined;
 }
 
 const NUMBERS = ['integer', 'decimal', 'double'] as const;
 const TIMES = ['date', 'timestamp'] as const;
 const NOT_FINITE = /^[-+]?(nan|inf|infinity)$/i;
 const BEYOND_THE_CALENDAR = /^[-+]?infinity$|^\d{4}-\d\d-\d\d.* BC$|^\d{5,}-\d\d-\d\d/i;
+const UUID = /^(?:[\da-f]{4}-?){7}[\da-f]{4}$/i;
 const AMOUNT = /^(-?)\p{Sc}?([1-9]\d{0,2}(?:,\d{3})+|\d+)(\.\d+)?$/u;
 
 const NOT_NULL: Converter = {
@@ -37,12 +54,65 @@ const NOT_NULL: Converter = {
 };
 
 /** What makes the cells of `own` exactly what the sink's column can hold, or else fails their rows. */
-export function fitConverter(own: Column, sink: SinkColumn, rounds: boolean): Converter[] {
+export function fitConverter(own: SourceColumn, sink: SinkColumn, rounds: boolean): Converter[] {
+  const native = own.stated ? undefined : own.native;
+  const nulls = sink.required && !native?.required ? [NOT_NULL] : [];
+  // With no converter at all, rows go from one database to another without being decoded.
+  if (native && isKnownToFit(own, native, sink)) return nulls;
   const fit = converterFor(own, sink, rounds);
-  return [...(fit ? [fit] : []), ...(sink.required ? [NOT_NULL] : [])];
+  // The other types refuse a NUL as they do any stray character.
+  const nul = sink.refusesNul && ['string', 'json', 'boolean'].includes(sink.type) ? [withoutNul(sink)] : [];
+  return [...nul, ...(fit ? [withNullAdvice(fit)] : []), ...nulls];
 }
 
-function converterFor(own: Column, sink: SinkColumn, rounds: boolean): Converter | undefined {
+/** Binary and arrays are left out, since their cells are not spelled as their database has them. */
+function isKnownToFit({ type }: Column, native: SinkColumn, sink: SinkColumn): boolean {
+  if (!sink.inDatabase || type !== sink.type || type === 'binary' || native.element) return false;
+  if (type === 'string' && sink.length === undefined) return Boolean(native.refusesNul);
+  return native.nativeType !== undefined && native.nativeType === sink.nativeType;
+}
+
+/** For a cell that did not fit, and is how some programs write a null. */
+export function nullAdvice(text: string): string | undefined {
+  if (!/^(null|\\N)$/i.test(text)) return undefined;
+  return `If it stands for null, set "nullValue: '${text}'" under the source's "csv".`;
+}
+
+function withNullAdvice(converter: Converter): Converter {
+  return {
+    ...converter,
+    convert(cell) {
+      try {
+        return converter.convert(cell);
+      } catch (error) {
+        const advice = nullAdvice(textOf(cell));
+        throw advice && isKind(error, 'badData') ? new PipelineError('badData', `${error.message} ${advice}`) : error;
+      }
+    },
+  };
+}
+
+function withoutNul({ decodesJson }: SinkColumn): Converter {
+  const suspect = decodesJson ? 0x5c : 0;
+  return {
+    accepts(bytes, start, end) {
+      for (let at = start; at < end; at++) if (bytes[at] === 0 || bytes[at] === suspect) return false;
+      return true;
+    },
+    convert(cell) {
+      const text = textOf(cell);
+      const hasNul = text.includes('\0') || (decodesJson && text.replaceAll('\\\\', '').includes('\\u0000'));
+      return hasNul ? refuse(text, 'has a NUL character, which the database cannot store') : cell;
+    },
+  };
+}
+
+function arrayOf({ name }: Column, element: SinkColumn, rounds: boolean): Converter {
+  const converters = fitConverter({ name, type: 'string' }, element, rounds);
+  return arrayConverter(element.type, (cell) => converters.reduce((fitted, { convert }) => convert(fitted), cell));
+}
+
+function converterFor(own: SourceColumn, sink: SinkColumn, rounds: boolean): Converter | undefined {
   switch (sink.type) {
     case 'integer':
       return integer(sink, rounds);
@@ -65,7 +135,11 @@ function converterFor(own: Column, sink: SinkColumn, rounds: boolean): Converter
     case 'binary':
       return sink.inDatabase ? HEX : undefined;
     case 'json':
-      return sink.inDatabase || own.type === 'json' ? undefined : TO_JSON;
+      if (sink.element) return arrayOf(own, sink.element, rounds);
+      if (sink.inDatabase) return own.type === 'string' && !own.fromJson ? undefined : TO_JSON;
+      return own.type === 'json' ? undefined : TO_JSON;
+    case 'uuid':
+      return sink.inDatabase ? TO_UUID : undefined;
     default:
       return undefined;
   }
@@ -192,6 +266,30 @@ const HEX: Converter = {
       : refuse(text, 'is not Base64, which binary has to be');
   },
 };
+
+const TO_UUID = typedConverter(
+  'uuid',
+  [],
+  (text) => {
+    const bare = text.replace(/^\{(.*)\}$/, '$1');
+    if (!UUID.test(bare)) refuse(text, 'is not a UUID');
+    return bare
+      .replaceAll('-', '')
+      .toLowerCase()
+      .replace(/(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
+  },
+  (bytes, start, end, kind) => kind === KINDS.uuid || isPlainUuid(bytes, start, end),
+);
+
+function isPlainUuid(bytes: Uint8Array, start: number, end: number): boolean {
+  if (end - start !== 36) return false;
+  for (let at = 0; at < 36; at++) {
+    const byte = bytes[start + at] as number;
+    const isDigit = (byte >= 0x30 && byte <= 0x39) || (byte >= 0x61 && byte <= 0x66);
+    if (at === 8 || at === 13 || at === 18 || at === 23 ? byte !== 0x2d : !isDigit) return false;
+  }
+  return true;
+}
 
 const TO_JSON: Converter = {
   accepts: (_bytes, _start, _end, kind) => kind > TEXT && kind <= KINDS.json,

@@ -1,0 +1,127 @@
+import { isKind, PipelineError } from '../../core/error.js';
+import type { DatabaseContext, Statement } from '../database.js';
+import type { Dialect } from '../sql/dialect.js';
+import { placeValues } from '../sql/placeholders.js';
+import { findTable, findTarget, type StoredColumn, type StoredTable } from './catalog.js';
+import { copyIn } from './copy-in.js';
+import { rowFailure, serverFault } from './failure.js';
+import { qualified, quoted, splitName } from './names.js';
+import { moveSequences } from './sequences.js';
+import { rowCountOf, type Session, spellings } from './session.js';
+import { commandsOf, SYNTAX } from './syntax.js';
+import { boundValues } from './values.js';
+
+/** The first halves of advisory locks' keys. The second is a table's id, or the hash of its name. */
+const LOAD_LOCK = 0x66_6d_63_70;
+const CREATE_LOCK = LOAD_LOCK + 1;
+const STAGE = { schema: 'pg_temp', name: 'freshmart_copy_stage' };
+/** A value, a constraint, a view's check, or an exception that a trigger raised. */
+const ROW_FAULT = /^(2[23]|44|P0)/;
+const FOREIGN_KEY = '23503';
+const UNIQUE = '23505';
+const UNIQUE_ADVICE = 'To update the row that has it, set "ifExists: update", with those columns as "key".';
+
+const listOf = (alias: string, columns: readonly StoredColumn[]): string =>
+  columns.map(({ name }) => `${alias}.${quoted(name)}`).join(', ');
+
+export function dialectOf(session: Session, notify: DatabaseContext['notify']): Dialect<StoredTable> {
+  const stage = qualified(STAGE);
+  let target: StoredTable;
+  return {
+    stage,
+    insertOption: 'OVERRIDING SYSTEM VALUE',
+    quoted,
+    update: ({ sql }, assignments, condition) =>
+      `UPDATE ${sql} t SET ${assignments} FROM ${stage} s WHERE ${condition}`,
+    // As text, since some types (json, xml, point) cannot be compared.
+    differs: (columns) => `ROW(${listOf('t', columns)})::text COLLATE "C" <> ROW(${listOf('s', columns)})::text`,
+
+    begin: () => session.begin('ISOLATION LEVEL READ COMMITTED'),
+    create: (name, definition) => create(session, name, definition),
+    async find(name) {
+      target = await findTarget(session, name);
+      return target;
+    },
+    async lock({ oid }, shared) {
+      // Unlike LOCK TABLE, this needs no right to update the table, and holds up nothing but other loads.
+      await session.query(`SELECT pg_advisory_xact_lock${shared ? '_shared' : ''}($1, $2::oid::int4)`, [
+        LOAD_LOCK,
+        oid,
+      ]);
+    },
+    before: (statement) => runBefore(session, target, statement),
+    count: async (sql) => rowCountOf(await session.run(sql)),
+    firstRow: async (list, rest) => (await session.query(`SELECT ${list} ${rest} LIMIT 1`)).rows[0],
+    copy: (table, columns, pieces) => copyIn(session, table, columns, pieces),
+    repeatsKey(error, _table, key) {
+      const fault = serverFault(error);
+      // The detail names the columns in any language, whereas a partition's index has a name of its own.
+      const list = (fault?.code === UNIQUE && /\((.*?)\)=\(/s.exec(fault.detail ?? '')?.[1]) || '';
+      const names = list.match(/"(?:[^"]|"")+"|[^, ]+/g)?.map((name) => splitName(name).name) ?? [];
+      return names.length === key.length && names.every((name) => key.includes(name));
+    },
+    async fillStage({ sql }, columns, number, pieces) {
+      await session.query(`
+        CREATE TEMP TABLE ${stage} ON COMMIT DROP AS SELECT ${listOf('t', columns)} FROM ${sql} t WITH NO DATA;
+        ALTER TABLE ${stage} ADD ${number} bigint GENERATED ALWAYS AS IDENTITY (CACHE 10000)`);
+      const count = await copyIn(session, STAGE, columns, pieces);
+      await session.query(`ANALYZE ${stage} (${number})`);
+      return count;
+    },
+    attempt: (statements) => attempt(session, statements),
+    refersAhead: (alone, whole) =>
+      alone.context.code === FOREIGN_KEY && serverFault(alone)?.detail !== serverFault(whole)?.detail,
+    async keepingIdentities(table, columns, write) {
+      const written = await write();
+      await moveSequences(session, table, columns, notify);
+      return written;
+    },
+    async commit(committing) {
+      session.check();
+      committing();
+      await session.query('COMMIT');
+    },
+  };
+}
+
+async function create(session: Session, table: string, definition: string): Promise<void> {
+  const name = splitName(table);
+  await session.query('SELECT pg_advisory_xact_lock($1, hashtext(lower($2)))', [CREATE_LOCK, name.name]);
+  try {
+    await findTable(session, table);
+  } catch (error) {
+    if (!isKind(error, 'notFound')) throw error;
+    await session.query(`CREATE TABLE ${qualified(name)} (${definition})`, []);
+  }
+}
+
+async function runBefore(session: Session, table: StoredTable, before: Statement): Promise<number> {
+  const commands = commandsOf(before.text);
+  const ending = commands.find((command) => /^(COMMIT|END|ROLLBACK|ABORT|PREPARE)$/.test(command));
+  if (ending) {
+    throw new PipelineError('refused', `"before" runs in the load's own transaction, so it cannot have ${ending}.`);
+  }
+  // TRUNCATE does not say how many rows it removed.
+  const size = async (): Promise<number> =>
+    commands.includes('TRUNCATE') ? Number((await session.query(`SELECT count(*) FROM ${table.sql}`)).rows[0]?.[0]) : 0;
+  const statement = placeValues(before, SYNTAX);
+  const sizeBefore = await size();
+  session.altered = true;
+  const results = await session.run(statement.text, await boundValues(session, statement));
+  await session.query(spellings('LOCAL'));
+  return Math.max(sizeBefore - (await size()), rowCountOf(results.filter(({ command }) => command === 'DELETE')));
+}
+
+async function attempt(session: Session, statements: readonly string[]): Promise<number[] | PipelineError> {
+  try {
+    const results = await session.run(`SAVEPOINT attempt; ${statements.join('; ')}; SET CONSTRAINTS ALL IMMEDIATE`);
+    return results.slice(1, -1).map(({ rowCount }) => rowCount ?? 0);
+  } catch (error) {
+    const fault = serverFault(error);
+    if (!fault || !ROW_FAULT.test(fault.code ?? '')) throw error;
+    await session.query('ROLLBACK TO attempt');
+    const failure = rowFailure(fault);
+    if (fault.code !== UNIQUE) return failure;
+    return new PipelineError('badData', `${failure.message} ${UNIQUE_ADVICE}`, { ...failure.context, cause: fault });
+  }
+}

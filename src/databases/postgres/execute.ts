@@ -1,0 +1,46 @@
+import { PipelineError } from '../../core/error.js';
+import type { Call, Result } from '../database.js';
+import type { Placed } from '../sql/placeholders.js';
+import { GatheredRows } from '../sql/result.js';
+import { invocationOf } from './call.js';
+import { resultColumnsOf } from './catalog.js';
+import { rowOf } from './cells.js';
+import { type Fields, rowCountOf, type Session, spellings } from './session.js';
+import { boundValues } from './values.js';
+
+/** Outside any transaction, so that a procedure may commit and a statement may be VACUUM. */
+export async function execute(session: Session, statement: Placed): Promise<Result> {
+  session.altered = true;
+  await session.query(spellings('SESSION'));
+  const gathered = new GatheredRows();
+  let gatheredFrom: unknown;
+  const results = await session.run(statement.text, await boundValues(session, statement), (row, result) => {
+    gatheredFrom ??= result;
+    if (result === gatheredFrom) gathered.add(row);
+  });
+  if (session.client.getTransactionStatus() !== 'I') {
+    throw new PipelineError(
+      'failed',
+      'The statement left a transaction open, so it was rolled back. End it with COMMIT.',
+    );
+  }
+  const first = results.find(({ fields }) => fields.length > 0);
+  const columns = await resultColumnsOf(session, first?.fields ?? []);
+  const { rows, isCut } = first === gatheredFrom ? gathered : new GatheredRows();
+  // The server gives no count for some statements that give rows, such as CALL and SHOW.
+  const rowCount = rowCountOf(results) + (first?.rowCount === null ? rows.length : 0);
+  return { rowCount, columns, rows: rows.map((row) => rowOf(columns, row as Fields)), isCut };
+}
+
+export async function call(session: Session, request: Call): Promise<Result> {
+  const invocation = await invocationOf(session, request);
+  const { procedure, returns, outputs } = invocation;
+  const result = await execute(session, invocation);
+  if (returns === 'nothing') {
+    return { rowCount: 0, columns: [], rows: [], parameters: {} };
+  }
+  const [row = []] = returns === 'value' ? result.rows : [];
+  const named = row.map((cell, index) => [result.columns[index]?.name ?? '', cell] as const);
+  const parameters = Object.fromEntries(named.filter(([name]) => outputs.includes(name)));
+  return { ...result, parameters, returnValue: !procedure && row.length === 1 ? row[0] : null };
+}

@@ -1,0 +1,47 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type pg from 'pg';
+import { onAbort } from '../../core/abort.js';
+import { listed } from '../../core/words.js';
+import { connect } from './connect.js';
+import type { Settings } from './settings.js';
+
+const FIRST_PAUSE_MS = 3000;
+const LONGEST_PAUSE_MS = 30_000;
+const CONFIRM_MS = 1000;
+
+/** Says once that the client waits for a lock, if it does before the signal. It never rejects. */
+export async function watchLocks(
+  client: pg.Client,
+  settings: Settings,
+  notify: (message: string) => void,
+  signal: AbortSignal,
+): Promise<void> {
+  const { processID } = client as pg.Client & { processID: number };
+  for (let pause = FIRST_PAUSE_MS; !signal.aborted; pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
+    // A failure to look is no failure of the statement.
+    const holders = await sleep(pause, undefined, { signal, ref: false })
+      .then(() => lastingHolders(processID, settings, signal))
+      .catch(() => []);
+    if (holders.length === 0 || signal.aborted) continue;
+    const who = `${holders.length === 1 ? 'process' : 'processes'} ${listed(holders)}`;
+    return notify(`Connection "${settings.name}": waiting for a lock, behind PostgreSQL's ${who}.`);
+  }
+}
+
+/** On a connection of its own, since the one that waits can say nothing, and the pool's may all be waiting too. */
+async function lastingHolders(processID: number, settings: Settings, signal: AbortSignal): Promise<string[]> {
+  const client = await connect(settings, signal);
+  const stopListening = onAbort(signal, () => client.connection.stream.destroy());
+  const holders = async (): Promise<string[]> => {
+    const text = 'SELECT DISTINCT unnest(pg_blocking_pids($1)) AS pid';
+    return (await client.query<{ pid: string }>(text, [processID])).rows.map(({ pid }) => pid);
+  };
+  try {
+    if ((await holders()).length === 0) return [];
+    await sleep(CONFIRM_MS, undefined, { signal });
+    return await holders();
+  } finally {
+    await client.end();
+    stopListening();
+  }
+}

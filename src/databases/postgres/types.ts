@@ -1,0 +1,149 @@
+import pg from 'pg';
+import type { Column } from '../../rows/column.js';
+import type { SinkColumn, SourceColumn } from '../../rows/convert/fit.js';
+import type { TableColumn } from '../database.js';
+
+const { builtins } = pg.types;
+
+/** A type, as the catalog has it. */
+export interface Type {
+  readonly id: number;
+  readonly modifier: number;
+  /** Its spelling, if every server has it. */
+  readonly builtIn: string | null;
+  /** Set for an array. */
+  readonly elementId?: number | null;
+}
+
+/** A column of a query's result. */
+export interface ResultColumn extends SourceColumn {
+  readonly native: TableColumn;
+  /** Set for an array. */
+  readonly element?: Column | undefined;
+}
+
+type Traits = Omit<SinkColumn, 'name'>;
+
+/** The type `name`, which pg has no constant for. */
+const NAME = 19;
+/** A modifier of a length or a precision counts the header of a value too. */
+const HEADER_BYTES = 4;
+const SECOND_DIGITS = 6;
+const LONGEST_VARCHAR = 10_485_760;
+const MOST_DIGITS = 1000;
+
+const TYPES: Readonly<Record<number, Traits>> = {
+  [builtins.BOOL]: { type: 'boolean' },
+  [builtins.INT2]: { type: 'integer', bits: 16 },
+  [builtins.INT4]: { type: 'integer', bits: 32 },
+  [builtins.INT8]: { type: 'integer' },
+  [builtins.NUMERIC]: { type: 'decimal' },
+  [builtins.FLOAT4]: { type: 'double', bits: 32 },
+  [builtins.FLOAT8]: { type: 'double' },
+  [builtins.DATE]: { type: 'date' },
+  [builtins.TIMESTAMP]: { type: 'timestamp' },
+  [builtins.TIMESTAMPTZ]: { type: 'timestamp', zoned: true },
+  [builtins.TIME]: { type: 'time' },
+  [builtins.UUID]: { type: 'uuid' },
+  [builtins.BYTEA]: { type: 'binary' },
+  [builtins.JSON]: { type: 'json' },
+  [builtins.JSONB]: { type: 'json' },
+};
+
+/** What is loaded into these could be rounded, cut or refused in ways that do not matter to a reader. */
+const LOADED_TYPES: Readonly<Record<number, Traits>> = {
+  [builtins.MONEY]: { type: 'decimal', precision: 19, scale: 2, money: true },
+  [builtins.JSONB]: { type: 'json', decodesJson: true },
+  [builtins.TIMETZ]: { type: 'time', zoned: true },
+  [builtins.CHAR]: { type: 'string', length: 1, countsBytes: true },
+  [NAME]: { type: 'string', length: 63, countsBytes: true },
+};
+
+function columnOf(name: string, typeId: number, modifier: number, traits = TYPES[typeId]): Column {
+  const column: Column = { name, type: 'string', ...traits };
+  if (column.type === 'timestamp' || column.type === 'time')
+    return { ...column, scale: modifier < 0 ? SECOND_DIGITS : modifier };
+  if (modifier < 0) return column;
+  const stated = modifier - HEADER_BYTES;
+  if (typeId === builtins.VARCHAR || typeId === builtins.BPCHAR) return { ...column, length: stated };
+  if (column.type !== 'decimal') return column;
+  const scale = scaleIn(modifier);
+  return { ...column, precision: (stated >> 16) - Math.min(0, scale), scale: Math.max(0, scale) };
+}
+
+/** It is the low 11 bits, signed. A negative one adds zeros before the point. */
+function scaleIn(modifier: number): number {
+  return ((modifier - HEADER_BYTES) << 21) >> 21;
+}
+
+export function sinkColumnOf(name: string, { id, modifier, builtIn, elementId }: Type): SinkColumn {
+  const common = { inDatabase: true, refusesNul: true, nativeType: builtIn ? `postgres ${builtIn}` : undefined };
+  if (elementId) {
+    return { name, type: 'json', element: sinkColumnOf(name, { id: elementId, modifier, builtIn: null }), ...common };
+  }
+  const zeros = id === builtins.NUMERIC && modifier >= 0 ? Math.max(0, -scaleIn(modifier)) : undefined;
+  return { ...columnOf(name, id, modifier, LOADED_TYPES[id] ?? TYPES[id]), zeros, ...common };
+}
+
+export function resultColumnOf(name: string, type: Type, required: boolean): ResultColumn {
+  const { id, modifier, builtIn, elementId } = type;
+  // Another database may lack a type of this one's own, such as an enum.
+  const declared = builtIn ?? (elementId ? 'text[]' : 'text');
+  const native = { ...sinkColumnOf(name, type), declared, required };
+  if (elementId) return { name, type: 'json', element: columnOf(name, elementId, modifier), native };
+  return { ...columnOf(name, id, modifier), native };
+}
+
+export function columnFor(column: Column, isKey: boolean): TableColumn {
+  const { name, native, stated } = column as Partial<ResultColumn> & Column;
+  if (native && !stated) return { ...native, name, required: isKey };
+  const [id, declared, modifier = -1] = typeFor(column);
+  return { ...sinkColumnOf(name, { id, modifier, builtIn: declared }), declared, required: isKey };
+}
+
+type Choice = readonly [id: number, declared: string, modifier?: number];
+
+function typeFor(column: Column): Choice {
+  const { bits = 64, unsigned, length = 0, precision, scale, zoned } = column;
+  switch (column.type) {
+    case 'string':
+      return length > 0 && length <= LONGEST_VARCHAR
+        ? [builtins.VARCHAR, `character varying(${length})`, length + HEADER_BYTES]
+        : [builtins.TEXT, 'text'];
+    case 'integer': {
+      const signedBits = unsigned ? bits + 1 : bits;
+      if (signedBits <= 16) return [builtins.INT2, 'smallint'];
+      if (signedBits <= 32) return [builtins.INT4, 'integer'];
+      return signedBits <= 64 ? [builtins.INT8, 'bigint'] : numeric(20, 0);
+    }
+    case 'decimal':
+      return precision && precision <= MOST_DIGITS && scale !== undefined
+        ? numeric(precision, scale)
+        : [builtins.NUMERIC, 'numeric'];
+    case 'double':
+      return bits === 32 ? [builtins.FLOAT4, 'real'] : [builtins.FLOAT8, 'double precision'];
+    case 'timestamp':
+      return withSeconds(zoned ? builtins.TIMESTAMPTZ : builtins.TIMESTAMP, column);
+    case 'time':
+      return withSeconds(zoned ? builtins.TIMETZ : builtins.TIME, column);
+    case 'boolean':
+      return [builtins.BOOL, 'boolean'];
+    case 'date':
+      return [builtins.DATE, 'date'];
+    case 'uuid':
+      return [builtins.UUID, 'uuid'];
+    case 'binary':
+      return [builtins.BYTEA, 'bytea'];
+    case 'json':
+      return [builtins.JSONB, 'jsonb'];
+  }
+}
+
+function numeric(precision: number, scale: number): Choice {
+  return [builtins.NUMERIC, `numeric(${precision},${scale})`, ((precision << 16) | scale) + HEADER_BYTES];
+}
+
+function withSeconds(id: number, { type, scale = SECOND_DIGITS, zoned }: Column): Choice {
+  const zone = `${zoned ? 'with' : 'without'} time zone`;
+  return scale < SECOND_DIGITS ? [id, `${type}(${scale}) ${zone}`, scale] : [id, `${type} ${zone}`];
+}

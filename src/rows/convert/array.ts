@@ -1,0 +1,72 @@
+import { type Cell, TEXT, Typed, textOf } from '../batch.js';
+import type { ColumnType } from '../column.js';
+import { refuse } from './refuse.js';
+import type { Converter } from './vector.js';
+
+const LITERAL_TOKEN = /[{}]|"(?:[^"\\]|\\.)*"|(?:[^{},"\\\s]|\\.)(?:[^{},"\\]|\\.)*/gs;
+const JSON_TOKEN = /"(?:[^"\\]|\\.)*"|[[\]{},:]|[^\s[\]{},:"]+/g;
+const LITERAL = /^((?:\[-?\d+:-?\d+\])+=)?(\{.*\})$/s;
+
+/** Respells each element of an SQL array, such as `{1,NULL,"a b"}`, and puts `brackets` in place of its braces. */
+export function replaceElements(literal: string, spell: (element: string | null) => string, brackets = '{}'): string {
+  return literal.replace(LITERAL_TOKEN, (token) => {
+    if (token === '{' || token === '}') return brackets.charAt(token === '{' ? 0 : 1);
+    if (/^null\s*$/i.test(token)) return spell(null);
+    const text = token.startsWith('"') ? token.slice(1, -1) : token.replace(/(?<!\\)[ \t\r\n]+$/, '');
+    return spell(text.replace(/\\(.)/gs, '$1'));
+  });
+}
+
+/** Makes an SQL array of a JSON array or of another SQL array, with every element passed through `fit`. */
+export function arrayConverter(type: ColumnType, fit: (element: Cell) => Cell): Converter {
+  const spell = (element: Cell): string => {
+    const fitted = element === null ? null : fit(element);
+    return fitted === null ? 'NULL' : `"${textOf(fitted).replace(/["\\]/g, '\\$&')}"`;
+  };
+  return {
+    kind: TEXT,
+    accepts: () => false,
+    convert(cell) {
+      const text = textOf(cell).trim();
+      if (text === '') return null;
+      if (isJsonArray(text)) return fromJson(text, type === 'json', spell);
+      const [, bounds = '', elements] = (typeof cell === 'string' && LITERAL.exec(text)) || [];
+      return elements ? bounds + replaceElements(elements, spell) : refuse(text, 'is not an array');
+    },
+  };
+}
+
+function isJsonArray(text: string): boolean {
+  try {
+    return text.startsWith('[') && Array.isArray(JSON.parse(text));
+  } catch {
+    return false;
+  }
+}
+
+/** By tokens, so that no number passes through a float. An inner array is a dimension, unless the elements are JSON. */
+function fromJson(text: string, holdsJson: boolean, spell: (element: Cell) => string): string {
+  let literal = '';
+  let nested = '';
+  let depth = 0;
+  for (const [token] of text.matchAll(JSON_TOKEN)) {
+    if (depth > 0 || token === '{' || (token === '[' && holdsJson && literal !== '')) {
+      nested += token;
+      if (token === '{' || token === '[') depth++;
+      else if (token === '}' || token === ']') depth--;
+      if (depth > 0) continue;
+      literal += spell(new Typed('json', nested));
+      nested = '';
+    } else if (token === '[') literal += '{';
+    else if (token === ']') literal += '}';
+    else literal += token === ',' ? token : spell(scalarOf(token, holdsJson));
+  }
+  return literal;
+}
+
+function scalarOf(token: string, holdsJson: boolean): Cell {
+  if (token === 'null') return null;
+  if (holdsJson) return new Typed('json', token);
+  if (token.startsWith('"')) return JSON.parse(token) as string;
+  return new Typed(token === 'true' || token === 'false' ? 'boolean' : 'decimal', token);
+}
