@@ -26,8 +26,13 @@ const RELATIONS = `
 const TYPE = `t.oid::int8 AS id, modifier,
   CASE WHEN typnamespace = 'pg_catalog'::regnamespace AND typtype IN ('b', 'r', 'm') AND typname !~ '^_?(reg|pg_)'
     THEN format_type(t.oid, modifier) END AS "builtIn",
-  (SELECT CASE typtype WHEN 'd' THEN typbasetype ELSE e.oid END::int8 FROM pg_type e
-    WHERE e.oid = t.typelem AND e.typarray = t.oid AND e.typdelim = ',') AS "elementId"`;
+  (WITH RECURSIVE chain AS (
+      SELECT e.oid AS id, modifier AS stated, 0 AS depth FROM pg_type e
+      WHERE e.oid = t.typelem AND e.typarray = t.oid AND e.typdelim = ','
+      UNION ALL
+      SELECT e.typbasetype, greatest(stated, e.typtypmod), depth + 1
+      FROM chain JOIN pg_type e ON e.oid = chain.id WHERE e.typtype = 'd')
+    SELECT json_build_object('id', id::int8, 'modifier', stated) FROM chain ORDER BY depth DESC LIMIT 1) AS element`;
 
 /** A domain is followed down to the type that it is made from. */
 const COLUMNS = `

@@ -12,7 +12,7 @@ export interface Type {
   /** Its spelling, if every server has it. */
   readonly builtIn: string | null;
   /** Set for an array. */
-  readonly elementId?: number | null;
+  readonly element?: Pick<Type, 'id' | 'modifier'> | null;
 }
 
 /** A column of a query's result. */
@@ -76,21 +76,21 @@ function scaleIn(modifier: number): number {
   return ((modifier - HEADER_BYTES) << 21) >> 21;
 }
 
-export function sinkColumnOf(name: string, { id, modifier, builtIn, elementId }: Type): SinkColumn {
+export function sinkColumnOf(name: string, { id, modifier, builtIn, element }: Type): SinkColumn {
   const common = { inDatabase: true, refusesNul: true, nativeType: builtIn ? `postgres ${builtIn}` : undefined };
-  if (elementId) {
-    return { name, type: 'json', element: sinkColumnOf(name, { id: elementId, modifier, builtIn: null }), ...common };
+  if (element) {
+    return { name, type: 'json', element: sinkColumnOf(name, { ...element, builtIn: null }), ...common };
   }
   const zeros = id === builtins.NUMERIC && modifier >= 0 ? Math.max(0, -scaleIn(modifier)) : undefined;
   return { ...columnOf(name, id, modifier, LOADED_TYPES[id] ?? TYPES[id]), zeros, ...common };
 }
 
 export function resultColumnOf(name: string, type: Type, required: boolean): ResultColumn {
-  const { id, modifier, builtIn, elementId } = type;
+  const { id, modifier, builtIn, element } = type;
   // Another database may lack a type of this one's own, such as an enum.
-  const declared = builtIn ?? (elementId ? 'text[]' : 'text');
+  const declared = builtIn ?? (element ? 'text[]' : 'text');
   const native = { ...sinkColumnOf(name, type), declared, required };
-  if (elementId) return { name, type: 'json', element: columnOf(name, elementId, modifier), native };
+  if (element) return { name, type: 'json', element: columnOf(name, element.id, element.modifier), native };
   return { ...columnOf(name, id, modifier), native };
 }
 

@@ -61,7 +61,7 @@ export function fitConverter(own: SourceColumn, sink: SinkColumn, rounds: boolea
   if (native && isKnownToFit(own, native, sink)) return nulls;
   const fit = converterFor(own, sink, rounds);
   // The other types refuse a NUL as they do any stray character.
-  const nul = sink.refusesNul && ['string', 'json', 'boolean'].includes(sink.type) ? [withoutNul(sink)] : [];
+  const nul = sink.refusesNul && ['string', 'json', 'boolean'].includes(sink.type) ? [withoutNul(own, sink)] : [];
   return [...nul, ...(fit ? [withNullAdvice(fit)] : []), ...nulls];
 }
 
@@ -92,7 +92,7 @@ function withNullAdvice(converter: Converter): Converter {
   };
 }
 
-function withoutNul({ decodesJson }: SinkColumn): Converter {
+function withoutNul({ fromJson }: SourceColumn, { decodesJson }: SinkColumn): Converter {
   const suspect = decodesJson ? 0x5c : 0;
   return {
     accepts(bytes, start, end) {
@@ -101,7 +101,8 @@ function withoutNul({ decodesJson }: SinkColumn): Converter {
     },
     convert(cell) {
       const text = textOf(cell);
-      const hasNul = text.includes('\0') || (decodesJson && text.replaceAll('\\\\', '').includes('\\u0000'));
+      const isParsed = decodesJson && !(fromJson && typeof cell === 'string');
+      const hasNul = text.includes('\0') || (isParsed && text.replaceAll('\\\\', '').includes('\\u0000'));
       return hasNul ? refuse(text, 'has a NUL character, which the database cannot store') : cell;
     },
   };
