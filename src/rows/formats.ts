@@ -36,6 +36,13 @@ const ENTRIES = {
     compressed: true,
     load: async () => (await import('./parquet/index.js')).parquet,
   },
+  excel: {
+    extensions: ['xlsx', 'xlsm'],
+    contentType: 'application/vnd.openxmlformats-officedocument.spreadsheetml.sheet',
+    options: 'excel',
+    compressed: true,
+    load: async () => (await import('./excel/index.js')).excel,
+  },
 } satisfies Record<string, Entry>;
 
 export type FormatName = keyof typeof ENTRIES;

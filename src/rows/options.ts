@@ -1,15 +1,18 @@
 import { CSV_OPTIONS, type CsvSettings, csvImpliedBy } from './csv/settings.js';
+import { EXCEL_OPTIONS, type ExcelSettings } from './excel/settings.js';
 import { JSON_OPTIONS, type JsonSettings } from './json/settings.js';
 
 /** The options that a location states, under the key of each format. */
 export interface FormatOptions {
   readonly csv?: CsvSettings | undefined;
   readonly json?: JsonSettings | undefined;
+  readonly excel?: ExcelSettings | undefined;
 }
 
 export const OPTION_SCHEMAS = {
   csv: { keys: CSV_OPTIONS, description: '[How a CSV file is spelled](rows.md#csv-settings). Default: RFC 4180.' },
   json: { keys: JSON_OPTIONS, description: 'Where a JSON source has its records.' },
+  excel: { keys: EXCEL_OPTIONS, description: '[Where a workbook has its table](excel.md#settings).' },
 } satisfies Record<keyof FormatOptions, unknown>;
 
 export const OPTION_KEYS = Object.keys(OPTION_SCHEMAS) as (keyof FormatOptions)[];

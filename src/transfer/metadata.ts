@@ -1,6 +1,7 @@
 import { PipelineError } from '../core/error.js';
 import type { Value, ValueMap } from '../core/value.js';
 import type { ColumnType } from '../rows/column.js';
+import type { Source } from '../rows/table.js';
 import { baseNameOf } from '../stores/paths.js';
 import type { FileEntry } from '../stores/store.js';
 import { hashOf } from './bytes/compare.js';
@@ -13,6 +14,7 @@ import { missingFile, selects } from './select/select.js';
 const FOLDER_FIELDS = ['exists', 'itemName', 'itemType', 'childItems'] as const;
 const FILE_FIELDS = ['exists', 'itemName', 'itemType', 'size', 'created', 'lastModified', 'contentMD5'] as const;
 const ROW_FIELDS = ['structure', 'columnCount'] as const;
+const CONTENT_FIELDS = [...ROW_FIELDS, 'sheets'] as const;
 
 const TYPE_NAMES: Record<ColumnType, string> = {
   string: 'String',
@@ -28,7 +30,7 @@ const TYPE_NAMES: Record<ColumnType, string> = {
   json: 'Object',
 };
 
-export const METADATA_FIELDS = [...new Set([...FILE_FIELDS, ...FOLDER_FIELDS, ...ROW_FIELDS])];
+export const METADATA_FIELDS = [...new Set([...FILE_FIELDS, ...FOLDER_FIELDS, ...CONTENT_FIELDS])];
 
 export type Field = (typeof METADATA_FIELDS)[number];
 type Facts = Partial<Record<Field, Value>>;
@@ -56,7 +58,7 @@ export function describe(
 }
 
 export function fieldsProblem(fields: readonly Field[], folder: boolean): string | undefined {
-  const possible: readonly Field[] = folder ? FOLDER_FIELDS : [...FILE_FIELDS, ...ROW_FIELDS];
+  const possible: readonly Field[] = folder ? FOLDER_FIELDS : [...FILE_FIELDS, ...CONTENT_FIELDS];
   const impossible = fields.find((field) => !possible.includes(field));
   const why = folder ? 'this is a folder' : 'this path is a file: a folder is written with a final "/"';
   return impossible && `"${impossible}" cannot be had, because ${why}.`;
@@ -73,6 +75,7 @@ async function fileFacts(from: FileLocation, asked: readonly Field[], signal: Ab
   return {
     structure: columns.map(({ name, type }) => ({ name, type: TYPE_NAMES[type] })),
     columnCount: BigInt(columns.length),
+    sheets: asked.includes('sheets') ? await withFile(from, readableOf(store, file, signal), signal, sheetsOf) : null,
     exists: true,
     itemName: baseNameOf(path),
     itemType: 'File',
@@ -81,6 +84,11 @@ async function fileFacts(from: FileLocation, asked: readonly Field[], signal: Ab
     lastModified: wholeSeconds(file.modified),
     contentMD5: asked.includes('contentMD5') ? await hashOf({ store, file }, signal) : file.md5,
   };
+}
+
+async function sheetsOf(source: Source): Promise<ValueMap[]> {
+  const { openWorkbook } = await import('../rows/excel/workbook.js');
+  return (await openWorkbook(source)).sheets.map(({ name, hidden }) => ({ name, hidden }));
 }
 
 async function folderFacts(

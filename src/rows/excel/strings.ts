@@ -1,0 +1,70 @@
+import { ByteBuilder } from '../bytes.js';
+import { badData } from '../table.js';
+import { decodeString, type Part, parse } from './xml.js';
+
+/** Four times what Excel lets a cell hold. */
+const LONGEST_TEXT = 2 ** 17;
+const MOST_STRINGS = 2 ** 23;
+/** The first strings of a table are those that repeat most, so the short ones among them are kept decoded. */
+const KEPT = { count: 2 ** 16, length: 64 };
+
+/** Gathers one string from its runs. A phonetic guide is not part of it. */
+export class RichText {
+  #text = '';
+  #inRun = false;
+  #inGuide = false;
+
+  open(name: string): void {
+    if (name === 't') this.#inRun = !this.#inGuide;
+    else if (name === 'rPh') this.#inGuide = true;
+  }
+
+  close(name: string): void {
+    if (name === 't') this.#inRun = false;
+    else if (name === 'rPh') this.#inGuide = false;
+  }
+
+  text(raw: string): void {
+    if (this.#inRun) this.#text = checkLength(this.#text + decodeString(raw));
+  }
+
+  take(): string {
+    const text = this.#text;
+    this.#text = '';
+    return text;
+  }
+}
+
+export function checkLength(text: string): string {
+  if (text.length <= LONGEST_TEXT) return text;
+  throw badData(undefined, `A cell has more than the limit of ${LONGEST_TEXT} characters.`, 'limit');
+}
+
+export type SharedStrings = (index: number) => string | undefined;
+
+/** They are held as bytes, since millions of strings would take several times the memory. */
+export async function readStrings(part: Part): Promise<SharedStrings> {
+  // Room that is never written to costs nothing, and growing would need the memory twice.
+  const all = new ByteBuilder(part.size);
+  const ends = new Uint32Array(Math.min(MOST_STRINGS, Math.ceil(part.size / '<si/>'.length)) + 1);
+  const rich = new RichText();
+  let count = 0;
+  await parse(part, {
+    open: (name) => rich.open(name),
+    text: (raw) => rich.text(raw),
+    close(name) {
+      if (name !== 'si') return rich.close(name);
+      if (count === MOST_STRINGS)
+        throw badData(undefined, `It has more than the limit of ${MOST_STRINGS} shared strings.`, 'limit');
+      all.addText(rich.take());
+      ends[++count] = all.size;
+    },
+  });
+  const kept = new Array<string | undefined>(Math.min(count, KEPT.count));
+  return (index) => {
+    if (!(Number.isInteger(index) && index >= 0 && index < count)) return undefined;
+    const text = kept[index] ?? all.bytes.toString('utf8', ends[index], ends[index + 1]);
+    if (index < kept.length && text.length <= KEPT.length) kept[index] = text;
+    return text;
+  };
+}

@@ -1,0 +1,101 @@
+import { KINDS, TEXT } from '../batch.js';
+import type { Column, ColumnType } from '../column.js';
+import { badData, type Source } from '../table.js';
+import { FAULT } from './cells.js';
+import { findHeader, type Header, SAMPLE_ROWS } from './header.js';
+import { type Range, rangeSetting } from './range.js';
+import type { SheetRow } from './sheet.js';
+
+/** Where a sheet's table is, and what it holds. */
+export interface Grid {
+  readonly columns: readonly Column[];
+  /** The sheet's column for each of those. */
+  readonly places: readonly number[];
+  /** The rows are below this one. It is 0 without a header. */
+  readonly headerLine: number;
+  /** Of the header and the rows. */
+  readonly range: Range;
+}
+
+const TYPES = new Map<number, ColumnType>([
+  [1 << KINDS.integer, 'integer'],
+  [1 << KINDS.decimal, 'decimal'],
+  [(1 << KINDS.integer) | (1 << KINDS.decimal), 'decimal'],
+  [1 << KINDS.boolean, 'boolean'],
+  [1 << KINDS.date, 'date'],
+  [1 << KINDS.timestamp, 'timestamp'],
+  [(1 << KINDS.date) | (1 << KINDS.timestamp), 'timestamp'],
+  [1 << KINDS.time, 'time'],
+]);
+const TOTAL = /^(?:(?:grand|sub)[ -]?)?(?:totals?|totale|totaal|sum|summe|gesamt(?:summe)?)\s*:?$/i;
+const MENTIONS_TOTAL = /^(?:grand )?totals?\b|\btotals?:?$/i;
+/** How near the end a total is looked for, since notes may follow it. */
+const LAST_ROWS = 6;
+
+/** Goes through the whole sheet, since the last row may change a column's type, or be a total. */
+export async function survey(
+  pages: AsyncIterable<SheetRow[]>,
+  range: Range,
+  { options: { excel }, named }: Source,
+): Promise<Grid> {
+  const kinds: number[] = [];
+  let header: Header | undefined;
+  let last: SheetRow[] = [];
+  let firstLine: number | undefined;
+  for await (const page of withFullFirstPage(pages)) {
+    if (excel?.header !== false)
+      header ??= findHeader(page.slice(0, SAMPLE_ROWS), range, excel?.header ?? false, named);
+    const headerLine = header?.line ?? 0;
+    const rows = page.filter(({ line }) => line > headerLine);
+    firstLine ??= header?.line ?? rows[0]?.line;
+    for (const { cells } of rows)
+      for (const { column, kind } of cells) kinds[column] = (kinds[column] ?? 0) | (kind === FAULT ? 0 : 1 << kind);
+    last = [...last, ...rows].slice(-LAST_ROWS);
+  }
+
+  const names = header?.names ?? positionalNames(kinds, range);
+  if (header && names.size === 0) throw badData(header.line, 'The header has only spaces in it.');
+  const places = [...names.keys()];
+  const table = { left: places[0] ?? 0, top: firstLine, right: places.at(-1), bottom: range.bottom };
+  if (range.bottom === undefined) refuseTotal(last, table);
+  const columns = Array.from(names, ([place, name]): Column => {
+    const found = kinds[place];
+    return found ? { name, type: TYPES.get(found) ?? 'string' } : { name, type: 'string', unknown: true };
+  });
+  return { columns, places, headerLine: header?.line ?? 0, range: table };
+}
+
+/** Joins pages until there are enough rows to find the header in. */
+async function* withFullFirstPage(pages: AsyncIterable<SheetRow[]>): AsyncGenerator<SheetRow[]> {
+  let first: SheetRow[] | undefined = [];
+  for await (const page of pages) {
+    if (!first) yield page;
+    else if (first.push(...page) >= SAMPLE_ROWS) {
+      yield first;
+      first = undefined;
+    }
+  }
+  if (first?.length) yield first;
+}
+
+/** They count from the range's first column, so that an empty column never shifts the others. */
+function positionalNames(kinds: readonly number[], { left, right }: Range): Map<number, string> {
+  const width = kinds.length === 0 ? 0 : (right ?? kinds.length - 1) - left + 1;
+  return new Map(Array.from({ length: width }, (_, index) => [left + index, `Prop_${index}`]));
+}
+
+function refuseTotal(last: readonly SheetRow[], table: Range): void {
+  const at = last.findLastIndex(({ cells }) => cells.length > 1);
+  for (const [index, { line, cells }] of last.entries()) {
+    const above = last[index - 1];
+    const label = cells.find(({ kind }) => kind === TEXT)?.text.trim() ?? '';
+    if (index < at || !above) continue;
+    // "Total Care Shampoo" is a product, unless its row is sparser than the one above.
+    if (!TOTAL.test(label) && !(MENTIONS_TOTAL.test(label) && cells.length < above.cells.length)) continue;
+    throw badData(
+      line,
+      `The last row is labelled "${label}", so it looks like a total. ` +
+        `To leave it out, set ${rangeSetting({ ...table, bottom: line - 1 })}. To keep it, end the range at row ${line}.`,
+    );
+  }
+}
