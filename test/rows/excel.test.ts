@@ -239,7 +239,7 @@ describe('what cannot be read', () => {
     ['A2 refers to a string that is missing', book([['a'], ['<c t="s"><v>9</v></c>']])],
     ['A2 refers to a style that is missing', book([['a'], [styled(1)]])],
     ['A1 is out of place', book([['<c r="B1"/>', '<c r="A1"/>']])],
-    ['limit of 192 MiB', zipOf({ ...parts, [strings]: ' '.repeat(2 ** 18) }, { [strings]: 200 * 2 ** 20 })],
+    ['limit of 128 MiB', zipOf({ ...parts, [strings]: ' '.repeat(2 ** 18) }, { [strings]: 200 * 2 ** 20 })],
     ['limit of 131072 characters', book([['a'.repeat(140_000)]])],
   ])('%s', async (cause, bytes) => {
     expect(await refusal(bytes)).toContain(cause);

@@ -49,7 +49,8 @@ export function numberCell(column: number, stored: string, style: Style, date190
 
 /** To 15 significant digits, beyond which there is only the noise of binary arithmetic. */
 function shown(value: number): string {
-  const text = String(Number(value.toPrecision(15)));
+  const shortest = String(value);
+  const text = shortest.length <= 15 ? shortest : String(Number(value.toPrecision(15)));
   return text.includes('e') ? IN_FULL.format(value) : text;
 }
 

@@ -6,7 +6,7 @@ import { damaged, decode, type Part, parse } from './xml.js';
 
 const MIB = 2 ** 20;
 /** The most that each kind of part may unpack to. */
-const LIMITS = { sheet: 4096 * MIB, 'table of shared strings': 192 * MIB, part: 32 * MIB };
+const LIMITS = { sheet: 4096 * MIB, 'table of shared strings': 128 * MIB, part: 32 * MIB };
 const COMPOUND_FILE = 'd0cf11e0a1b11ae1';
 const SAVE_AS = 'Save it as .xlsx.';
 

@@ -55,12 +55,10 @@ function refuseTitle(top: SheetRow, below: readonly SheetRow[], range: Range): v
   const wider = below.filter(({ cells }) => cells.some(({ column }) => !covered.has(column)));
   const widest = Math.max(...below.map(({ cells }) => cells.length));
   const isFull = (row: SheetRow): boolean => row.cells.length >= Math.max(widest - 1, top.cells.length);
-  const candidates = [...below.filter(({ cells }) => cells.length === widest).slice(0, 1), ...below.filter(isFull)];
-  // A header may be one name short of its widest row, but it comes before that row.
-  const [first] = candidates;
-  const header =
-    first && (isText(first) ? first : (candidates.findLast((row) => row.line < first.line && isText(row)) ?? first));
-  if (!header) return;
+  const first = below.find(({ cells }) => cells.length === widest);
+  if (!first) return;
+  // A header may be one name short of its widest row, and then it comes before that row.
+  const header = below.findLast((row) => row.line <= first.line && isFull(row) && isText(row)) ?? first;
   const at = below.indexOf(header);
   const table = below.slice(at);
   const isNarrow = 2 * wider.filter(({ line }) => line >= header.line).length > table.length;
@@ -72,7 +70,7 @@ function refuseTitle(top: SheetRow, below: readonly SheetRow[], range: Range): v
     top.line,
     `This row looks like a title, and row ${header.line} like the header. ` +
       `If so, set ${rangeSetting({ ...range, left, top: header.line })}. ` +
-      `If this row is the header, set ${rangeSetting({ ...range, left: firstColumn(top), top: top.line, right: lastColumn(top) }, ', header: true')}.`,
+      `To read only the columns that this row names, set ${rangeSetting({ ...range, left: firstColumn(top), top: top.line, right: lastColumn(top) }, ', header: true')}.`,
   );
 }
 

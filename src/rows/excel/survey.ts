@@ -95,7 +95,8 @@ function refuseTotal(last: readonly SheetRow[], table: Range): void {
     throw badData(
       line,
       `The last row is labelled "${label}", so it looks like a total. ` +
-        `To leave it out, set ${rangeSetting({ ...table, bottom: line - 1 })}. To keep it, end the range at row ${line}.`,
+        `To leave it out, set ${rangeSetting({ ...table, bottom: line - 1 })}, which would also cut a longer file short. ` +
+        `To keep it, end the range at row ${line}.`,
     );
   }
 }
