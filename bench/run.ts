@@ -9,11 +9,12 @@ import { parseArgs } from 'node:util';
 import { isOnPath, type Measurement, measure, productRacers } from './measure.js';
 import type { Race, Setting, Workloads } from './workload.js';
 import { DATABASE } from './workloads/database.js';
+import { EXCEL } from './workloads/excel.js';
 import { LANGUAGE } from './workloads/language.js';
 import { ROWS } from './workloads/rows.js';
 import { STORAGE, STORAGE_AT_SCALE } from './workloads/storage.js';
 
-const DEFAULT_SET: Workloads = { ...STORAGE, ...LANGUAGE, ...ROWS, ...DATABASE };
+const DEFAULT_SET: Workloads = { ...STORAGE, ...LANGUAGE, ...ROWS, ...EXCEL, ...DATABASE };
 const WORKLOADS: Workloads = { ...DEFAULT_SET, ...STORAGE_AT_SCALE };
 
 const { values: flags } = parseArgs({

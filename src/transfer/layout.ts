@@ -19,7 +19,7 @@ import { type FileLocation, isFolder } from './select/location.js';
 export const BINARY_HAS_NO_ROWS = 'A file whose "format" is binary has no rows.';
 
 const TEXT_EXTENSION = /^(txt|dat|psv|tab)$/;
-const FOREIGN_EXTENSION = /^(xls[xmb]?|ods|xml|zip|avro|orc|pdf)$/;
+const FOREIGN_EXTENSION = /^(xlsb?|ods|xml|zip|avro|orc|pdf)$/;
 
 /** How one file's rows are stored. */
 export interface Layout {
@@ -109,7 +109,9 @@ export function rejectsProblem(keys: {
 /** A name that says nothing, such as `sales.txt`, is taken for CSV. */
 export function rowFormatOf({ format = DEFAULT_FORMAT, foreign }: Layout): FormatName {
   if (foreign) {
-    const advice = `The formats are ${listed(FORMAT_NAMES)}. If the file is one of those despite its name, set "format".`;
+    const advice = foreign.startsWith('xls')
+      ? 'Save the workbook as .xlsx. If the file is another format despite its name, set "format".'
+      : `The formats are ${listed(FORMAT_NAMES)}. If the file is one of those despite its name, set "format".`;
     throw new PipelineError('refused', `Rows cannot be read from or written to a .${foreign} file. ${advice}`);
   }
   if (format !== 'binary') return format;

@@ -134,13 +134,13 @@ describe.each(STORAGES)('on $kind', ({ newStorage }) => {
   });
 
   test('a name of a format that is not supported is not taken for CSV, unless "format" says so', async () => {
-    const storage = await newStorage({ ...TWO, 'excel/a.xlsx': 'id\n1\n' });
-    expect(errors(await copy(storage, 'from: src/, to: out/all.xlsx, merge: true'))).toContain('a .xlsx file');
-    expect(errors(await copy(storage, 'from: excel/, to: out/all.csv, merge: true'))).toContain('a .xlsx file');
+    const storage = await newStorage({ ...TWO, 'excel/a.xls': 'id\n1\n' });
+    expect(errors(await copy(storage, 'from: src/, to: out/all.xls, merge: true'))).toContain('a .xls file');
+    expect(errors(await copy(storage, 'from: excel/, to: out/all.csv, merge: true'))).toContain('a .xls file');
     expect(await storage.dump('out/')).toEqual({});
     await copy(storage, 'from: { path: excel/, format: csv }, to: out/all.csv, merge: true');
     await copy(storage, 'from: excel/, to: out/');
-    expect(await storage.dump('out/')).toEqual({ 'out/all.csv': 'id\n1\n', 'out/a.xlsx': 'id\n1\n' });
+    expect(await storage.dump('out/')).toEqual({ 'out/all.csv': 'id\n1\n', 'out/a.xls': 'id\n1\n' });
   });
 
   test('a dry run writes nothing, and a re-run redoes only what changed', async () => {
