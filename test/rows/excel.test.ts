@@ -159,8 +159,10 @@ describe('the table within a sheet', () => {
   ])('the total %j is refused with advice that works', async (footer) => {
     const bytes = book([...TABLE, ...footer]);
     const message = await refusal(bytes);
-    expect(await read(bytes, adviceIn(message)[0])).toMatchObject(READ);
-    expect((await read(bytes, { range: `A1:C${/row (\d+)\.$/.exec(message)[1]}` })).rows).toHaveLength(3);
+    const skipFooterRows = Number(/skipFooterRows: (\d+)/.exec(message)[1]);
+    expect(await read(bytes, { skipFooterRows })).toMatchObject(READ);
+    expect((await read(book([...TABLE, TABLE[1], ...footer]), { skipFooterRows })).rows).toHaveLength(3);
+    expect((await read(bytes, { skipFooterRows: 0 })).rows).toHaveLength(2 + skipFooterRows);
   });
 
   test('a product is not a total, and a gap under the header is not a title', async () => {

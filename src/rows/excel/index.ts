@@ -31,7 +31,10 @@ export const excel: Format = {
     const sheet = chosen ?? (await onlySheet(workbook.sheets, holdsData));
     const range = parseRange(written ?? '') ?? WHOLE_SHEET;
     const grid = await survey(pagesOf(sheet, range), range, source);
-    return { columns: grid.columns, chunks: ({ wanted }) => batchesOf(pagesOf(sheet, range), grid, wanted) };
+    return {
+      columns: grid.columns,
+      chunks: ({ wanted }) => batchesOf(pagesOf(sheet, { ...range, bottom: grid.range.bottom }), grid, wanted),
+    };
   },
 };
 

@@ -1,4 +1,4 @@
-import { flag, valueType } from '../../core/value-types.js';
+import { flag, valueType, wholeNumber } from '../../core/value-types.js';
 import { parseRange } from './range.js';
 
 export interface ExcelSettings {
@@ -6,6 +6,7 @@ export interface ExcelSettings {
   readonly sheet?: string | number | undefined;
   readonly range?: string | undefined;
   readonly header?: boolean | undefined;
+  readonly skipFooterRows?: number | undefined;
 }
 
 const sheet = valueType<string | number>(
@@ -25,4 +26,5 @@ export const EXCEL_OPTIONS = {
   sheet: sheet.describe('A name, or a position from 1. Default: the one visible sheet that holds data.'),
   range: range.describe('The cells to read, with the header: `A3` (from there on), `A3:F` or `A3:F100`.'),
   header: flag.describe('Default true. Without one the columns are `Prop_0`, `Prop_1` and so on.'),
+  skipFooterRows: wholeNumber(0).describe('Filled rows to drop at the end, such as a total. 0 keeps one.'),
 };

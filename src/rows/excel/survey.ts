@@ -3,7 +3,7 @@ import type { Column, ColumnType } from '../column.js';
 import { badData, type Source } from '../table.js';
 import { FAULT } from './cells.js';
 import { findHeader, type Header, SAMPLE_ROWS } from './header.js';
-import { type Range, rangeSetting } from './range.js';
+import type { Range } from './range.js';
 import type { SheetRow } from './sheet.js';
 
 /** Where a sheet's table is, and what it holds. */
@@ -41,12 +41,14 @@ export async function survey(
   const kinds: number[] = [];
   let header: Header | undefined;
   let last: SheetRow[] = [];
+  let footer: SheetRow[] = [];
   let firstLine: number | undefined;
   for await (const page of withFullFirstPage(pages)) {
     if (excel?.header !== false)
       header ??= findHeader(page.slice(0, SAMPLE_ROWS), range, excel?.header ?? false, named);
     const headerLine = header?.line ?? 0;
-    const rows = page.filter(({ line }) => line > headerLine);
+    const rows = [...footer, ...page.filter(({ line }) => line > headerLine)];
+    footer = rows.splice(Math.max(0, rows.length - (excel?.skipFooterRows ?? 0)));
     firstLine ??= header?.line ?? rows[0]?.line;
     for (const { cells } of rows)
       for (const { column, kind } of cells) kinds[column] = (kinds[column] ?? 0) | (kind === FAULT ? 0 : 1 << kind);
@@ -56,8 +58,9 @@ export async function survey(
   const names = header?.names ?? positionalNames(kinds, range);
   if (header && names.size === 0) throw badData(header.line, 'The header has only spaces in it.');
   const places = [...names.keys()];
-  const table = { left: places[0] ?? 0, top: firstLine, right: places.at(-1), bottom: range.bottom };
-  if (range.bottom === undefined) refuseTotal(last, table);
+  const bottom = footer[0] ? footer[0].line - 1 : range.bottom;
+  const table = { left: places[0] ?? 0, top: firstLine, right: places.at(-1), bottom };
+  if ((range.bottom ?? excel?.skipFooterRows) === undefined) refuseTotal(last);
   const columns = Array.from(names, ([place, name]): Column => {
     const found = kinds[place];
     return found ? { name, type: TYPES.get(found) ?? 'string' } : { name, type: 'string', unknown: true };
@@ -84,7 +87,7 @@ function positionalNames(kinds: readonly number[], { left, right }: Range): Map<
   return new Map(Array.from({ length: width }, (_, index) => [left + index, `Prop_${index}`]));
 }
 
-function refuseTotal(last: readonly SheetRow[], table: Range): void {
+function refuseTotal(last: readonly SheetRow[]): void {
   const at = last.findLastIndex(({ cells }) => cells.length > 1);
   for (const [index, { line, cells }] of last.entries()) {
     const above = last[index - 1];
@@ -95,8 +98,7 @@ function refuseTotal(last: readonly SheetRow[], table: Range): void {
     throw badData(
       line,
       `The last row is labelled "${label}", so it looks like a total. ` +
-        `To leave it out, set ${rangeSetting({ ...table, bottom: line - 1 })}, which would also cut a longer file short. ` +
-        `To keep it, end the range at row ${line}.`,
+        `To leave it out, set "excel: { skipFooterRows: ${last.length - index} }". To keep it, set that to 0.`,
     );
   }
 }
