@@ -13,7 +13,11 @@ export type FileOutcome = Omit<FileResult, 'step' | 'source' | 'durationMs'> & {
   readonly version?: string | undefined;
 };
 
-export type FileRow = FileOutcome & Pick<FileResult, 'source' | 'durationMs'>;
+export type FileRow = FileOutcome &
+  Pick<FileResult, 'source' | 'durationMs'> & {
+    /** The path of the archive that holds the source. */
+    readonly archive?: string | undefined;
+  };
 
 /** Where a step says what became of its files and items. */
 export interface Progress {

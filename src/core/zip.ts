@@ -66,7 +66,7 @@ export async function openZip(file: ZipSource, signal: AbortSignal, limits = ZIP
   const blocks = new Blocks(file, signal);
   const entries = await readDirectory(blocks, limits).catch((error) => {
     signal.throwIfAborted();
-    if (error instanceof PipelineError) throw error;
+    if (error instanceof PipelineError && error.kind !== 'corrupt') throw error;
     if (/strong encryption/.test(error.message)) throw new PipelineError('refused', ENCRYPTED);
     throw new PipelineError('badData', `This is not a zip archive, or it is damaged or cut short. (${error.message})`);
   });

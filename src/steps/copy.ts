@@ -105,7 +105,7 @@ export const copy = stepKind({
         rowsCopied: BigInt(tally.rowsCopied),
         rowsSkipped: BigInt(tally.rowsSkipped),
         copyDuration: BigInt(Math.round((performance.now() - started) / 1000)),
-        failedFiles: job.failed.toSorted(),
+        failedFiles: [...job.failed].sort(),
       };
     }
   },

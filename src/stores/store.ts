@@ -30,6 +30,8 @@ export interface FileEntry {
   readonly isLink?: boolean;
   /** Why the entry cannot be read, such as a link that leads out of the store. */
   readonly problem?: string;
+  /** For a file in an archive: that archive, and how many files it holds. */
+  readonly partOf?: { readonly archive: FileEntry; readonly files: number };
 }
 
 export interface Page {

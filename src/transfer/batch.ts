@@ -59,11 +59,12 @@ export async function processFiles(task: FileTask, job: Job): Promise<void> {
     } catch (error) {
       outcome = outcomeOfFailure(toPipelineError(error), file);
     }
-    if (outcome.status === 'failed' || outcome.status === 'notRun') unfinished.push(file.name);
-    if (outcome.status === 'failed') job.failed.push(file.name);
+    if (outcome.status === 'failed') job.failed.add(file.archiveName ?? file.name);
+    if (outcome.status === 'failed' || outcome.status === 'notRun') unfinished.push(file.archiveName ?? file.name);
     count(outcome, tally);
     const durationMs = Math.round(performance.now() - started);
-    progress.reportFile({ source: file.path, sink: task.sinkOf?.(file), ...outcome, durationMs });
+    const archive = file.entry?.partOf?.archive.path;
+    progress.reportFile({ source: file.path, archive, sink: task.sinkOf?.(file), ...outcome, durationMs });
   }
 
   async function* announced(): AsyncGenerator<readonly Selected[]> {
@@ -90,7 +91,7 @@ export async function processFiles(task: FileTask, job: Job): Promise<void> {
 
   await pool(announced(), task.inOrder ? 1 : transfers.width, process);
   if (unfinished.length === 0) return;
-  if (task.from?.files) progress.reportUnfinished(unfinished);
+  if (task.from?.files) progress.reportUnfinished([...new Set(unfinished)]);
   if (!first || signal.aborted) throw signal.reason;
   const lead = tally.files > 1 ? `${unfinished.length} of ${counted(tally.files, 'file')} did not finish. First, ` : '';
   throw new PipelineError((fatal ?? first.error).kind, `${lead}${first.path}: ${first.error.message}`, { echo: true });

@@ -7,16 +7,21 @@ import type { Job } from './job.js';
 import { isPlainCopy } from './layout.js';
 import { checkFoundAny } from './outcomes.js';
 import { type CopyPlan, type FileCopyPlan, sinkOf } from './plan.js';
-import { OverlapGuard } from './safety/overlap.js';
+import { OverlapGuard, ontoItself } from './safety/overlap.js';
 import { SHARED_SINK } from './safety/write.js';
 import { FolderListing, type Hint, ListingCache } from './select/listing-cache.js';
 import { isFolder, isTable } from './select/location.js';
 import { isRecursive, type Selected, selectInNameOrder } from './select/select.js';
+import { withUnpacking } from './unpack.js';
 
 /** The code for rows is loaded only once a file needs it. */
 const rowRoute = (): Promise<typeof import('./rows/index.js')> => import('./rows/index.js');
 
-export async function runCopy(plan: CopyPlan, job: Job): Promise<void> {
+export function runCopy(plan: CopyPlan, job: Job): Promise<void> {
+  return withUnpacking(plan, job, (opened) => copyByRoute(opened, job));
+}
+
+async function copyByRoute(plan: CopyPlan, job: Job): Promise<void> {
   const { from, to } = plan;
   if (isTable(from) || isTable(to) || plan.merge) await (await rowRoute()).copyIntoOneSink(plan, job);
   else await copyEach({ ...plan, from, to }, job);
@@ -36,19 +41,23 @@ async function copyEach(plan: FileCopyPlan, job: Job): Promise<void> {
 
   const listings = transfers.loop ? transfers.listings : new ListingCache();
   const ask = (store: Store, path: string): Promise<Hint> | Hint => listings.find(store, path, signal);
-  const listsSink = isFolder(from) && !from.files && to.store.remote && !plan.rules;
-  const recursive = isRecursive(from) && !plan.flatten;
+  const takesMany = from.zip ? isFolder(to) : isFolder(from) && !from.files;
+  const listsSink = takesMany && to.store.remote && !plan.rules;
+  const recursive = (from.zip || isRecursive(from)) && !plan.flatten;
   const sinks = listsSink
     ? new FolderListing((paging) => to.store.list(to.path, { recursive, signal, ...paging }), true)
     : undefined;
 
   async function transfer(file: Selected, sink: SinkFile): Promise<FileOutcome> {
+    // Where rows are checked, an archive that cannot be opened fails as any unreadable source does.
+    const failure = from.archives?.failureOf(file.path);
+    if (failure && !plan.rules) throw failure;
     // Only the source's headers can tell whether there is anything to unpack.
     const entry = to.compression === 'none' ? (file.entry ?? (await from.store.stat(file.path, signal))) : undefined;
     if (plan.rules || !isPlainCopy({ from, to, path: file.path, sinkPath: sink.label, entry }))
       return (await rowRoute()).convertFile(plan, file, sink, job);
     const hints = {
-      source: file.entry ?? ask(from.store, file.path),
+      source: file.entry ?? (from.archives?.isArchive(file.path) ? 'unknown' : ask(from.store, file.path)),
       sink: sinks?.find(sink.label) ?? ask(to.store, sink.label),
     };
     const outcome = await new FileCopy(plan, file, sink, job).run(hints);
@@ -59,6 +68,8 @@ async function copyEach(plan: FileCopyPlan, job: Job): Promise<void> {
   async function run(file: Selected): Promise<FileOutcome> {
     const label = sinkOf(plan, file);
     const { source, sink } = guard.check(file, label);
+    const archive = file.entry?.partOf?.archive;
+    if (archive && sink === from.store.address(archive.path, archive)) throw ontoItself();
     if (plan.deleteSource) from.store.checkWritable?.(file.path, from.writtenFolder);
     if (contested?.has(label)) throw new PipelineError('refused', SHARED_SINK);
     const release = job.claim(sink, { source, overwrites: plan.ifExists === 'overwrite', combines: false });

@@ -43,7 +43,7 @@ export class Job {
     rowsSkipped: 0,
   };
   /** The names of the files that failed. */
-  readonly failed: string[] = [];
+  readonly failed = new Set<string>();
   readonly #writer: Writer;
 
   constructor(transfers: Transfers, progress: Progress) {

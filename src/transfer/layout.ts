@@ -29,9 +29,15 @@ export interface Layout {
   readonly foreign?: string | undefined;
   readonly compression: CodecName | undefined;
   readonly options: FormatOptions;
+  /** Set for an archive that could not be opened. */
+  readonly failure?: PipelineError | undefined;
 }
 
-export function layoutOf({ format, compression, options }: FileLocation, path: string, file?: FileEntry): Layout {
+export function layoutOf(
+  { format, compression, options, archives }: FileLocation,
+  path: string,
+  file?: FileEntry,
+): Layout {
   const encoding = file?.labels?.contentEncoding?.toLowerCase();
   const labelled = splitCodec(path).codec ?? CODEC_NAMES.find((name) => name === encoding);
   const implied = formatOfOptions(options);
@@ -40,6 +46,7 @@ export function layoutOf({ format, compression, options }: FileLocation, path: s
     foreign: (format ?? implied) ? undefined : FOREIGN_EXTENSION.exec(extensionOf(path))?.[0],
     compression: compression === 'none' ? undefined : (compression ?? labelled),
     options: optionsFor(options, extensionOf(path)),
+    failure: archives?.failureOf(path),
   };
 }
 
@@ -107,7 +114,8 @@ export function rejectsProblem(keys: {
 }
 
 /** A name that says nothing, such as `sales.txt`, is taken for CSV. */
-export function rowFormatOf({ format = DEFAULT_FORMAT, foreign }: Layout): FormatName {
+export function rowFormatOf({ format = DEFAULT_FORMAT, foreign, failure }: Layout): FormatName {
+  if (failure) throw failure;
   if (foreign) {
     const advice = foreign.startsWith('xls')
       ? 'Save the workbook as .xlsx. If the file is another format despite its name, set "format".'

@@ -3,11 +3,13 @@ import type { Value, ValueMap } from '../core/value.js';
 import type { FileEntry } from '../stores/store.js';
 import { type FileSource, withFile } from './rows/file.js';
 import { isSideFile } from './rows/side-files.js';
+import { withArchives } from './select/archives.js';
 import { findFiles, withPathInErrors } from './select/find.js';
 import type { FileLocation, TableLocation } from './select/location.js';
 import { readAhead } from './select/read-ahead.js';
 import { nothingSelected } from './select/select.js';
 import type { Transfers } from './transfers.js';
+import { unpacks } from './unpack.js';
 
 const MOST_BYTES = 128 * 2 ** 20;
 /** What the rows may take of the heap, going by the estimates below. */
@@ -52,7 +54,17 @@ class LookupResult {
   }
 }
 
-export async function lookUpFiles(
+export function lookUpFiles(
+  from: FileLocation,
+  firstRowOnly: boolean,
+  transfers: Transfers,
+  signal: AbortSignal,
+): Promise<Value[]> {
+  const read = (files: FileLocation): Promise<Value[]> => readFiles(files, firstRowOnly, transfers, signal);
+  return unpacks(from, true) ? withArchives(from, { signal }, read) : read(from);
+}
+
+async function readFiles(
   from: FileLocation,
   firstRowOnly: boolean,
   transfers: Transfers,

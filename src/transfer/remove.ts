@@ -25,7 +25,10 @@ export async function sparedOutcome(
   });
   if (decision.action === 'delete' || (decision.action === 'verify' && (await decision.compare(signal))))
     return undefined;
-  return { ...skipped(decision.reason), spared: true };
+  const parts = record.partsTakenOf(store, file);
+  const lead =
+    parts && !parts.whole() ? `The run took ${parts.taken.size} of the ${parts.files} files in this archive. ` : '';
+  return { ...skipped(lead + decision.reason), spared: true };
 }
 
 /** Removes exactly this version. */

@@ -18,6 +18,8 @@ import { bindings, sqlText } from './sql.js';
 
 export const DEFAULT_CONNECTION = 'storage';
 export const LITERAL_LOCATION_KEYS = ['connection', 'dataset', 'query'];
+export const ENTRIES_ONLY_IN_SOURCES =
+  '"entries" is only for the "from" of a copy or a lookup. Anywhere else, an archive is one file.';
 
 const path = setting(text);
 
@@ -53,9 +55,10 @@ const fields = {
   format: setting(choice(['binary', ...FORMAT_NAMES]))
     .optional()
     .describe('`binary`, `csv`, `json`, `jsonl` or `parquet`. Default: by the extension.'),
-  compression: setting(choice(['none', ...CODEC_NAMES]))
+  compression: setting(choice(['none', ...CODEC_NAMES, 'zip']))
     .optional()
-    .describe('`none` or `gzip`. Default: by the extension or `Content-Encoding`.'),
+    .describe('`none`, `gzip`, or on a source [`zip`](zip.md). Default: by the extension or `Content-Encoding`.'),
+  entries: setting(text).optional().describe('A glob that chooses among the files in each zip archive. Default: all.'),
   ...formatOptions,
   table: setting(name).optional().describe('On a database connection, in place of `path`: a table, or `schema.table`.'),
   query: sqlText.optional().describe('On a database connection, in place of `path`: a read-only query.'),
@@ -170,7 +173,15 @@ export function resolveTable(own: Location, context: Context): TableLocation | u
 }
 
 export function resolveFiles(own: Location, context: Context): FileLocation {
+  const files = resolveSource(own, context);
+  if (files.entries) throw new PipelineError('refused', ENTRIES_ONLY_IN_SOURCES);
+  return files;
+}
+
+/** For a step that can read the files in an archive. */
+export function resolveSource(own: Location, context: Context): FileLocation {
   const reader = new LocationReader(own, context);
+  const [compression, entries] = [reader.get('compression'), reader.get('entries')];
   const wildcard = reader.has('files') ? undefined : reader.get('wildcard');
   const files = reader.has('wildcard') ? undefined : reader.get('files');
   const written = String(reader.written('path'));
@@ -185,7 +196,9 @@ export function resolveFiles(own: Location, context: Context): FileLocation {
     modifiedBefore: reader.get('modifiedBefore'),
     partitions: reader.get('partitions'),
     format: reader.get('format'),
-    compression: reader.get('compression'),
+    compression: compression === 'zip' ? undefined : compression,
+    zip: compression === 'zip',
+    entries: entries === undefined ? undefined : new Wildcard(entries, reader.get('caseSensitive') ?? false),
     options: reader.options,
   };
 }

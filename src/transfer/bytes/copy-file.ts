@@ -76,7 +76,9 @@ export class FileCopy {
     let decision = decideWrite({ ...facts, sink: sink ? 'uncompared' : 'absent' });
     let likeness: Likeness = 'other';
     if (sink && decision.action === 'compare') {
-      likeness = await compareFiles(source, sink, this.#removesSource && !earlier?.outcome, signal);
+      // An archive is closed with its step, so its files cannot be compared later.
+      const certain = (this.#removesSource && !earlier?.outcome) || Boolean(file.partOf && transfers.record.selections);
+      likeness = await compareFiles(source, sink, certain, signal);
       const record = likeness === 'other' ? await quickRecordOf(to.store, sink.file, signal) : undefined;
       const state = record?.made === REJECTS_FILE ? 'rejects' : sinkState(file, sink.file, likeness);
       decision = decideWrite({ ...facts, sink: state });
@@ -147,7 +149,8 @@ export class FileCopy {
     };
     this.#note(file, undefined);
     try {
-      if (!(await to.store.copyFrom?.(from.store, file, path, options))) {
+      // No server can copy a file out of an archive.
+      if (file.partOf || !(await to.store.copyFrom?.(from.archives?.outerStore ?? from.store, file, path, options))) {
         await transfers.memory.spend(Math.min(file.size, MAX_BYTES_HELD), signal, () =>
           to.store.write(path, from.store.read(file, signal), options),
         );

@@ -1,5 +1,5 @@
-import type { Taken } from '../../state/run-record.js';
 import type { Selection } from '../../state/selections.js';
+import type { Taken } from '../../state/taken.js';
 
 // Whether a file may be removed. These functions do no I/O.
 

@@ -7,6 +7,31 @@ import type { FileEntry, Store } from '../../stores/store.js';
 import type { Share } from './shard.js';
 import type { Wildcard } from './wildcard.js';
 
+export interface Selected {
+  readonly path: string;
+  /** The path below the location's folder, or a single file's base name. */
+  readonly name: string;
+  /** Only for a file that a listing found. A named one has not been looked for yet. */
+  readonly entry?: FileEntry;
+  /** For a file in an archive, the archive's own `name`. */
+  readonly archiveName?: string;
+}
+
+export type Selection = AsyncIterable<readonly Selected[]> | Iterable<readonly Selected[]>;
+
+/** The archives in one step's selection. */
+export interface Archives {
+  /** Where the files that are in no archive lie. */
+  readonly outerStore: Store;
+  isArchive(path: string): boolean;
+  /** Puts each archive's files in its place. One that gives none stays, and so gets an entry in the report. */
+  expand(selection: Selection): Selection;
+  /** Why this archive could not be opened. */
+  failureOf(path: string): PipelineError | undefined;
+  /** Why this archive counts as missing, although it is there. */
+  whyEmpty(path: string): string | undefined;
+}
+
 /** A location with its dataset applied and its expressions evaluated. */
 export interface FileLocation {
   readonly store: Store;
@@ -23,6 +48,12 @@ export interface FileLocation {
   readonly partitions?: boolean | undefined;
   readonly format?: FormatName | 'binary' | undefined;
   readonly compression?: 'none' | CodecName | undefined;
+  /** It states `compression: zip`. An archive's files have compressions of their own, so `compression` is unset. */
+  readonly zip?: boolean;
+  /** Narrows each archive to these files. */
+  readonly entries?: Wildcard | undefined;
+  /** Set while a step reads the files in its archives. */
+  readonly archives?: Archives;
   readonly options: FormatOptions;
 }
 

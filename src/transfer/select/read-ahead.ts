@@ -36,7 +36,7 @@ export function* readAhead(store: Store, files: readonly FileEntry[], signal: Ab
 }
 
 export function readableOf(store: Store, file: FileEntry, signal: AbortSignal): Readable {
-  const readRange = store.readRange?.bind(store);
+  const readRange = file.partOf ? undefined : store.readRange?.bind(store);
   return {
     file,
     stored: () => store.read(file, signal),

@@ -2,20 +2,12 @@ import { PipelineError } from '../../core/error.js';
 import { fileNotFound } from '../../stores/errors.js';
 import { baseNameOf } from '../../stores/paths.js';
 import type { FileEntry } from '../../stores/store.js';
-import { type FileLocation, isFolder, isInTimeWindow } from './location.js';
+import { type FileLocation, isFolder, isInTimeWindow, type Selected, type Selection } from './location.js';
 
 /** Enough to keep every request slot busy until the second page is there. */
 const FIRST_PAGE = 600;
 
-export interface Selected {
-  readonly path: string;
-  /** The path below the location's folder, or a single file's base name. */
-  readonly name: string;
-  /** Only for a file that a listing found. A named one has not been looked for yet. */
-  readonly entry?: FileEntry;
-}
-
-export type Selection = AsyncIterable<readonly Selected[]> | Iterable<readonly Selected[]>;
+export type { Selected };
 
 /** The files that a location names outright, or nothing if it takes a listing to know them. */
 export function namedFiles(location: FileLocation): Selected[] | undefined {
@@ -29,7 +21,8 @@ export function namedFiles(location: FileLocation): Selected[] | undefined {
 /** In pages, so that work can start on the first while the rest is listed. */
 export function selectFiles(location: FileLocation, signal: AbortSignal): Selection {
   const named = namedFiles(location);
-  return named ? [named] : listMatches(location, signal);
+  const selection = named ? [named] : listMatches(location, signal);
+  return location.archives?.expand(selection) ?? selection;
 }
 
 export async function selectInNameOrder(location: FileLocation, signal: AbortSignal): Promise<Selected[]> {
@@ -87,6 +80,8 @@ export async function missingFile(
   signal: AbortSignal,
   guess?: string,
 ): Promise<PipelineError> {
+  const empty = location.archives?.whyEmpty(path);
+  if (empty) return new PipelineError('notFound', empty);
   const isReallyFolder = await location.store.hasFolder(`${path}/`, signal).catch(() => false);
   if (isReallyFolder) return new PipelineError('refused', `This is a folder, not a file. Write it as "${path}/".`);
   const hint = path.includes('*')
