@@ -13,8 +13,9 @@ import { EXCEL } from './workloads/excel.js';
 import { LANGUAGE } from './workloads/language.js';
 import { ROWS } from './workloads/rows.js';
 import { STORAGE, STORAGE_AT_SCALE } from './workloads/storage.js';
+import { ZIP } from './workloads/zip.js';
 
-const DEFAULT_SET: Workloads = { ...STORAGE, ...LANGUAGE, ...ROWS, ...EXCEL, ...DATABASE };
+const DEFAULT_SET: Workloads = { ...STORAGE, ...LANGUAGE, ...ROWS, ...EXCEL, ...ZIP, ...DATABASE };
 const WORKLOADS: Workloads = { ...DEFAULT_SET, ...STORAGE_AT_SCALE };
 
 const { values: flags } = parseArgs({

@@ -81,6 +81,9 @@ export class PassJournal implements Journal {
 
   fileEnded(file: Entry, replaces?: Entry): void {
     this.#earlierFailures.delete(fileKey(file));
+    // An archive that an earlier pass could not open now has an entry for each of its files.
+    for (const [key, { step, source }] of file.archive ? this.#earlierFailures : [])
+      if (step === file.step && source === file.archive) this.#earlierFailures.delete(key);
     if (isUnfinished(file) && !replaces) this.#failures.push(file);
     else this.#outer.fileEnded(file, replaces);
   }

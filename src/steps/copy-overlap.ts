@@ -22,7 +22,8 @@ export function* overlapRefusals(
     if (from.is === 'folder' && readsInto(from, sink)) yield { key, message: intoItsSource().message };
     if (from.is === 'file' && from.path === sink.path) yield { key, message: ontoItself().message };
   }
-  const keepsName = to.is === 'folder' && !to.keys.format && !to.keys.compression;
+  const keepsName =
+    to.is === 'folder' && !to.keys.format && !to.keys.compression && from.keys.compression?.written !== 'zip';
   if (from.is === 'file' && keepsName && isComparable(from, to) && from.path === to.path + baseNameOf(from.path))
     yield { key: 'to', message: ontoItself().message };
   if (to.is === 'file' && rejects && isComparable(to, rejects) && to.path === rejects.path)

@@ -13,8 +13,9 @@ import { addressOf, type FileLocation, isFolder, isTable, type TableLocation } f
 import { overlapRefusals } from './copy-overlap.js';
 import { routeRefusals } from './copy-route.js';
 import { ignoredSettings, quarantineRefusals } from './copy-settings.js';
+import { zipRefusals } from './copy-zip.js';
 import { type Context, type Refusal, stepKind } from './kind.js';
-import { type Dataset, location, resolveFiles, resolveTable } from './settings/location.js';
+import { type Dataset, location, resolveFiles, resolveSource, resolveTable } from './settings/location.js';
 import { resolveRules, rowKeys } from './settings/rows.js';
 import { holdsExpression, type Setting, setting } from './settings/setting.js';
 import { shardFlag, shareOf } from './settings/shard.js';
@@ -170,6 +171,7 @@ function* refusals(settings: Settings, datasets: ReadonlyMap<string, Dataset>): 
   const quarantine = settings.quarantine && asWritten(settings.quarantine, datasets);
   yield* overlapRefusals(from, to, rejects, quarantine);
   if (quarantine) yield* quarantineRefusals(from, to, quarantine);
+  yield* zipRefusals(from, to, deleteSource);
   yield* ignoredSettings(settings, from, to, rejects);
 
   const reshapes = merge || settings.columns || settings.addColumns || isDatabase(from) || isDatabase(to);
@@ -229,7 +231,7 @@ function planOf(settings: Settings, context: Context, isDue: boolean): CopyPlan 
 
 function sourceFilesOf(settings: Settings, context: Context): FileLocation {
   const { scope, step, resources } = context;
-  const from = resolveFiles(settings.from, context);
+  const from = resolveSource(settings.from, context);
   const loads = step.effects.sinks?.[0]?.is === 'table';
   // Before anything else can fail, so that a later delete spares what this copy never reached.
   reserveSources(from, { combines: loads || (settings.merge?.(scope) ?? false) }, step, resources.transfers);

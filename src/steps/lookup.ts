@@ -1,7 +1,7 @@
 import { flag, keys } from '../core/value-types.js';
 import { lookUpFiles, lookUpTable } from '../transfer/lookup.js';
 import { stepKind } from './kind.js';
-import { location, resolveFiles, resolveTable } from './settings/location.js';
+import { location, resolveSource, resolveTable } from './settings/location.js';
 import { setting } from './settings/setting.js';
 import { asWritten, rowsProblem } from './settings/written-location.js';
 
@@ -27,7 +27,7 @@ export const lookup = stepKind({
     const table = resolveTable(settings.from, context);
     const value = await (table
       ? lookUpTable(table, firstRowOnly, signal)
-      : lookUpFiles(resolveFiles(settings.from, context), firstRowOnly, resources.transfers, signal));
+      : lookUpFiles(resolveSource(settings.from, context), firstRowOnly, resources.transfers, signal));
     context.output = { value, count: BigInt(value.length), firstRow: value[0] ?? null };
   },
 });

@@ -1,0 +1,16 @@
+import { NO_UNPACKING_MOVE, NO_ZIP_SINK } from '../transfer/unpack.js';
+import type { Refusal } from './kind.js';
+import { ENTRIES_ONLY_IN_SOURCES } from './settings/location.js';
+import type { WrittenLocation } from './settings/written-location.js';
+
+/** What the text shows that no archive could do. Computed settings are the run's to refuse. */
+export function* zipRefusals(
+  from: WrittenLocation,
+  to: WrittenLocation,
+  deleteSource: boolean | undefined,
+): Generator<Refusal> {
+  if (to.keys.compression?.written === 'zip') yield { key: 'to', message: NO_ZIP_SINK };
+  if (to.keys.entries) yield { key: 'to', message: ENTRIES_ONLY_IN_SOURCES };
+  if (from.keys.compression?.written === 'zip' && deleteSource)
+    yield { key: 'deleteSource', message: NO_UNPACKING_MOVE };
+}
