@@ -70,18 +70,37 @@ function unmistakableParts(text: string, type: DateType): Parts {
     const parts = pattern.exec(text)?.groups;
     if (parts) return parts;
   }
-  const [, mark, time] = /^\d\d?([-/.])\d\d?\1\d{2,4}( )?/.exec(text) ?? [];
-  const example = (first: string, second: string): string =>
-    `"${[first, second, 'yyyy'].join(mark)}${time ? ' H:mm' : ''}"`;
-  if (mark)
-    refuse(
-      text,
-      `needs a format that says which part is the day, such as ${example('d', 'M')} or ${example('M', 'd')}`,
-    );
+  const formats = formatsFor(text).map((format) => `"${format}"`);
+  if (formats.length > 0)
+    refuse(text, `needs a format that says which part is the day, such as ${formats.join(' or ')}`);
   return refuse(
     text,
     `is not a ${type}. Write it like ${type === 'date' ? '2024-01-15' : '2024-01-15T14:30:00'}, or state its format`,
   );
+}
+
+/** The formats that read a date whose parts could be in several orders. */
+function formatsFor(text: string): string[] {
+  const [, mark, month = '', year = '', time = ''] =
+    /^\d\d?([-/. ])(\d\d?|[a-z]{3})\1(\d{4}|\d\d)(.*)$/i.exec(text) ?? [];
+  if (!mark) return [];
+  const [m, y] = [month.length === 3 ? 'MMM' : 'M', 'y'.repeat(year.length)];
+  const clock = time
+    .replace(/(?<=:\d\d ?|\.\d+ ?|m ?)(?:Z|[-+]\d\d:?\d\d)$/i, 'K')
+    .replace(/[ap]m/i, 'tt')
+    .replace(/\d\d?:\d\d/, /[ap]m/i.test(time) ? 'h:mm' : 'H:mm')
+    .replace(/:\d\d/, ':ss')
+    .replace(/\.\d+/, '.FFFFFFFFF');
+  if (!/^(?:(?:T|,? +)[Hh]:mm(?::ss)?(?:\.F+)?(?: ?tt)?(?: ?K)?)?$/.test(clock)) return [];
+  const formats = [
+    ['d', m, y],
+    [m, 'd', y],
+    [y, m, 'd'],
+  ].map((order) => order.join(mark) + clock);
+  return formats.filter((format) => {
+    const parts = compileDateFormat(format).exec(text)?.groups;
+    return parts && dayOf(parts);
+  });
 }
 
 export function hasOffset(spelled: string): boolean {

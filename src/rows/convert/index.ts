@@ -3,13 +3,23 @@ import { PipelineError } from '../../core/error.js';
 import { KINDS, TEXT, Typed, textOf } from '../batch.js';
 import type { ColumnType, StatedType } from '../column.js';
 import { dateReader } from './dates.js';
-import { doubleReader, numberFormat, numberReader } from './numbers.js';
+import { numberFormat } from './number-format.js';
+import { doubleReader, numberReader } from './numbers.js';
 import { isPlainDate, isPlainNumber, isPlainTimestamp } from './plain.js';
 import { refuse, refuseFormat } from './refuse.js';
 import type { Converter } from './vector.js';
 
 const BOOLEANS = new Map(
-  Object.entries({ true: 'true', yes: 'true', 1: 'true', false: 'false', no: 'false', 0: 'false' }),
+  Object.entries({
+    true: 'true',
+    yes: 'true',
+    y: 'true',
+    1: 'true',
+    false: 'false',
+    no: 'false',
+    n: 'false',
+    0: 'false',
+  }),
 );
 const NUMBERS: readonly ColumnType[] = ['integer', 'decimal', 'double'];
 const SPACE = 0x20;
@@ -81,5 +91,5 @@ function numberTest(type: StatedType, format: string | undefined): Converter['ac
 }
 
 function readBoolean(text: string): string {
-  return BOOLEANS.get(text.toLowerCase()) ?? refuse(text, 'is not a boolean: true or false, yes or no, 1 or 0');
+  return BOOLEANS.get(text.toLowerCase()) ?? refuse(text, 'is not a boolean: true or false, yes or no, Y or N, 1 or 0');
 }

@@ -1,14 +1,8 @@
 import { parseNumber } from '../../core/json.js';
+import { formatsFor, numberFormat, plainReader } from './number-format.js';
 import { refuse, refuseFormat } from './refuse.js';
 
 type NumberType = 'integer' | 'decimal';
-
-interface NumberFormat {
-  readonly group: string | undefined;
-  readonly point: string | undefined;
-  /** Undefined where the format leaves the number of digits open, as `0.##` does. */
-  readonly scale: number | undefined;
-}
 
 const NUMBER = /^([-+]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:e([-+]?\d{1,3}))?$/i;
 const NOUNS = { integer: 'an integer', decimal: 'a decimal' };
@@ -16,20 +10,12 @@ const NOT_FINITE = /^(?:nan|([-+]?)inf(?:inity)?)$/i;
 
 export const ROUNDING_ADVICE = 'Set "allowRounding: true" to round it';
 
-export function numberFormat(format: string): NumberFormat | undefined {
-  const match = /^(?:#+([,. '])(?:##0|#00|000)|#*0+)(?:([.,])(0+#*|#+))?$/.exec(format);
-  if (!match || (match[1] && match[1] === match[2])) return undefined;
-  const [, group, point, fraction = ''] = match;
-  return { group, point, scale: fraction.includes('#') ? undefined : fraction.length };
-}
-
 /** The digits with no exponent, leading zero or needless sign. `shown` is the text as it was written. */
 function spellOut(text: string, type: NumberType, scale: number | undefined, shown: string, rounds = false): string {
   const match = NUMBER.exec(text);
   if (!match) {
-    const advice = /^[-+]?\d[\d.,'\s]*\d$/.test(text)
-      ? '. State its separators with a format, such as "#,##0.00" or "#.##0,00"'
-      : '';
+    const formats = formatsFor(text, type === 'integer').map((format) => `"${format}"`);
+    const advice = formats.length > 0 ? `. State how it is written with a format, such as ${formats.join(' or ')}` : '';
     refuse(shown, `is not ${NOUNS[type]}${advice}`);
   }
   const [, sign, before = '', after = '', exponent = '0'] = match;
@@ -59,7 +45,7 @@ export function withPlaces(text: string, scale: number, rounds: boolean): string
 
 /** The text is kept, and a sink that stores a float takes the nearest. */
 export function doubleReader(format: string | undefined): (text: string, typed: boolean) => string {
-  const read = numberReader('decimal', format && `${format.replace(/([.,])0+$/, '$1#')}`, false);
+  const read = numberReader('decimal', format && `${format.replace(/([.,])0+(?=[^\d#.,]*$)/, '$1#')}`, false);
   return (text, typed) => {
     const special = NOT_FINITE.exec(text);
     if (special) return special[1] === undefined ? 'NaN' : `${special[1].replace('+', '')}Infinity`;
@@ -89,15 +75,13 @@ export function numberReader(
 ): (text: string, typed: boolean) => string {
   if (format === undefined) return type === 'integer' ? (text, typed) => readInteger(text, typed, rounds) : readDecimal;
   const stated =
-    numberFormat(format) ?? refuseFormat(format, 'write a number\'s as "0.00", "0,00", "#,##0.00" or "#.##0,00"');
+    numberFormat(format) ??
+    refuseFormat(format, 'write a number\'s as "0.00", "0,00", "#,##0.00", "#.##0,00" or "$#,##0.00"');
   const scale = type === 'integer' ? 0 : stated.scale;
-  const group = stated.group === ' ' ? ' \u00a0\u202f' : stated.group;
-  const whole = group ? `\\d+|[1-9]\\d{0,2}(?:[${group}]\\d{3})+` : '\\d+';
-  const pattern = new RegExp(`^([-+]?)(${whole})${stated.point ? `(?:[${stated.point}](\\d+))?` : ''}$`);
+  const plainOf = plainReader(stated);
   return (text, typed) => {
     if (typed) return spellOut(text, type, scale, text, rounds);
-    const [, sign, digits = '', fraction = ''] =
-      pattern.exec(text) ?? refuse(text, `is not ${NOUNS[type]} in the format ${JSON.stringify(format)}`);
-    return spellOut(`${sign}${digits.replace(/\D/g, '')}.${fraction}`, type, scale, text, rounds);
+    const plain = plainOf(text) ?? refuse(text, `is not ${NOUNS[type]} in the format ${JSON.stringify(format)}`);
+    return spellOut(plain, type, scale, text, rounds);
   };
 }
