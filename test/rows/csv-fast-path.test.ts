@@ -8,6 +8,8 @@ const piece = fc.constantFrom(...'a7é😀 \t,;|"\'\n\r\\\ufeff\0', '\r\n', '$&'
 const cell = fc.record({
   text: fc.oneof(fc.string({ unit: piece, maxLength: 3 }), fc.constantFrom('a', '7', 'plain text')),
   quoted: fc.nat(9).map((number) => number === 9),
+  // A space before its opening quote, or no quotes around a quote.
+  loose: fc.nat(5).map((number) => number === 5),
 });
 const usually = (usual, ...others) =>
   fc.oneof({ arbitrary: fc.constant(usual), weight: 3 }, { arbitrary: fc.constantFrom(...others), weight: 1 });
@@ -19,6 +21,7 @@ const files = fc.record({
     quote: usually(undefined, "'", ''),
     escape: usually(undefined, '\\', ''),
     nullValue: usually(undefined, '', 'null', '\\N'),
+    skipFooterLines: usually(undefined, 0, 1, 3),
   }),
   endings: usually(['\n'], ['\r\n'], ['\r\n'], ['\r'], ['\n', '\r\n', '\r'], ['\n', '\n\n']),
   finalEnding: usually(true, false),
@@ -35,12 +38,13 @@ const sinks = fc.record({
 /** `edits` damage it, so that there are bad rows and faults to agree about. */
 function contentOf({ width, rows, csv, endings, finalEnding, edits }) {
   const { delimiter, quote = '"', escape: escapeWith = quote } = csv;
-  function spell({ text, quoted }) {
+  function spell({ text, quoted, loose }) {
     const special = [delimiter[0], '\r', '\n', quote].filter((each) => each && text.includes(each));
     if (!quote) return special.length > 0 ? 'x' : text;
     if (!quoted && special.length === 0) return text;
+    if (loose && !quoted && special[0] === quote) return `5${text}`;
     const escaped = (each) => (each === quote || each === escapeWith ? escapeWith && escapeWith + each : each);
-    return quote + [...text].map(escaped).join('') + quote;
+    return (loose ? ' ' : '') + quote + [...text].map(escaped).join('') + quote;
   }
   let body = rows
     .map((row, at) => row.slice(0, width).map(spell).join(delimiter) + endings[at % endings.length])
@@ -97,7 +101,7 @@ test.each(SEEDS)('rows that pass through as text are as the writer would spell t
 test('the generated files reach the fast path, its pass-through, and cuts inside quotes', async () => {
   const seen = { passedThrough: 0, cutInside: 0 };
   for (const file of fc.sample(files, { seed: 1, numRuns: 150 })) {
-    const table = await opened({ ...file, edits: [] }, false);
+    const table = await opened({ ...file, csv: { ...file.csv, skipFooterLines: 0 }, edits: [] }, false);
     const wanted = table.columns.map(() => true);
     for await (const chunk of table.chunks({ wanted, chunkSize: file.chunkSize })) {
       const batches = decodeRows(chunk, wanted);

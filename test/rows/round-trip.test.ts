@@ -3,6 +3,9 @@ import { textOf } from '../../src/rows/batch.js';
 import { FORMAT_NAMES } from '../../src/rows/formats.js';
 import { cellOf, open, read, tableOf, write } from './tables.js';
 
+/** The names may all be numbers, which are a header only where that is stated. */
+const stated = (csv) => ({ csv: { header: true, ...csv } });
+
 const unit = fc.constantFrom(...'a07.é😀 \t,;|"\'\n\r\\', 'NULL', '\\N');
 const cell = fc.option(fc.string({ unit, maxLength: 4 }), { freq: 3 });
 const tables = fc
@@ -15,7 +18,7 @@ const tables = fc
   );
 
 async function through(format, { columns, rows }, csv) {
-  const table = await read(format, await write(format, tableOf(columns, rows, 7), { csv }), { csv });
+  const table = await read(format, await write(format, tableOf(columns, rows, 7), { csv }), stated(csv));
   expect(table.bad).toEqual([]);
   return table;
 }
@@ -148,7 +151,7 @@ describe('a table of every type', () => {
     check(async (rows) => {
       const csv = { delimiter: ',', nullValue: 'NULL' };
       const stored = await open('parquet', await write('parquet', tableOf(columns, rows)));
-      const result = await read(format, await write(format, stored, { csv }), { csv });
+      const result = await read(format, await write(format, stored, { csv }), stated(csv));
       const spellings = (each) => each.map((cells) => cells.map((value) => (value === null ? null : textOf(value))));
       expect(spellings(result.rows)).toEqual(spellings(rows));
     }, 10),
@@ -157,7 +160,7 @@ describe('a table of every type', () => {
   test('survives CSV as text, and is typed again for Parquet', () =>
     check(async (rows) => {
       const csv = { delimiter: ',', nullValue: 'NULL' };
-      const text = await open('csv', await write('csv', tableOf(columns, rows), { csv }), { csv });
+      const text = await open('csv', await write('csv', tableOf(columns, rows), { csv }), stated(csv));
       expect((await read('parquet', await write('parquet', { ...text, columns }))).rows).toEqual(rows);
     }, 10));
 });

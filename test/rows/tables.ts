@@ -12,7 +12,7 @@ export async function all(items) {
 }
 
 /** It gives its bytes `pieceSize` at a time, and notes in `asked` each range that is read. */
-export function sourceOf(content, { csv = {}, pieceSize = 65536 } = {}) {
+export function sourceOf(content, { csv = {}, json, named, pieceSize = 65536 } = {}) {
   const bytes = typeof content === 'string' ? Buffer.from(content) : content;
   const asked = [];
   async function* pieces(start, end) {
@@ -27,7 +27,8 @@ export function sourceOf(content, { csv = {}, pieceSize = 65536 } = {}) {
     open: () => read(0, bytes.length),
     ranges: async () => ({ size: bytes.length, read }),
     reserve: async () => {},
-    options: { csv },
+    options: { csv, json },
+    named,
     signal: new AbortController().signal,
   };
 }

@@ -79,6 +79,16 @@ test('a small input starts no thread', async () => {
     expect((await text('b.csv')) === content).toBe(true);
   });
 
+  test('refuses a total, and drops it once told to', async () => {
+    const rows = csvOf(ids.map((id) => csvRow(id)));
+    const files = { 'a.csv': `${rows}Total,${ROWS}\n\n` };
+    const refused = await run(files, `from: a.csv, to: b.csv, ${TYPED}, rejects: bad.csv`);
+    expect(refused.report.files[0].error).toContain(`Line ${lineOf(ROWS)}: The last row is labelled "Total"`);
+    const { text, seen } = await run(files, 'from: { path: a.csv, csv: { skipFooterLines: 1 } }, to: b.csv');
+    expect(seen.results).toBeGreaterThan(0);
+    expectSame(await text('b.csv'), rows);
+  });
+
   test('sets bad JSON lines aside with their numbers', async () => {
     const { code, seen, text } = await run(
       { 'a.jsonl': ids.map((id) => (isBad(id) ? `{"id":${id}\n` : jsonRow(id))).join('') },
@@ -91,7 +101,7 @@ test('a small input starts no thread', async () => {
   });
 
   test.each([
-    ['a broken quote', '5" pipe', 'A cell in this row holds a quote'],
+    ['a broken quote', '"5" pipe', 'A quote in this row is not closed'],
     ['a bad cell', 'x', 'Column "id": "x" is not an integer'],
   ])('fails each file at the line of %s', async (_, first, cause) => {
     const faults = [5000, 6000, 7000, 8000, 9000, 10_000, 11_000, 12_000];

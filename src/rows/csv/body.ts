@@ -4,9 +4,10 @@ import { type BadRow, type Batch, batchOf, textOf } from '../batch.js';
 import { asBuffer } from '../bytes.js';
 import { badData, type Chunk, type ChunkEnd, LARGEST_RECORD, type Passing } from '../table.js';
 import { CR, checkUtf8, LF } from '../text.js';
+import { refuseTotal } from './footer.js';
 import type { Head } from './head.js';
 import { csvLine } from './line.js';
-import { afterLines, type CsvRecord, parseRecords } from './records.js';
+import { afterLines, type CsvRecord, filledIn, parseRecords } from './records.js';
 import { Scanner } from './scan.js';
 import type { CsvSettings } from './settings.js';
 import { skipAdvice } from './title.js';
@@ -35,6 +36,7 @@ export function* decodeRows(
   checkUtf8(bytes);
   const scanner = !referenceOnly && Scanner.suits(head, settings) ? new Scanner(bytes, head, settings) : undefined;
   const firstLine = chunk.line ?? 0;
+  if (last) refuseTotal(bytes, firstLine, head.delimiter, settings);
   let [at, line, window] = [0, firstLine, SMALLEST_WINDOW];
   const unfinished = (): ChunkEnd => {
     if (bytes.length - at > LARGEST_RECORD) throw tooLong(line);
@@ -78,12 +80,13 @@ function batchOfRecords(records: readonly CsvRecord[], { detail, line: chunkLine
   for (const record of records) {
     const { cells, line } = record;
     if (cells.reduce((length: number, cell) => length + textOf(cell).length, 0) > LARGEST_RECORD) throw tooLong(line);
-    if (cells.length >= names.length && cells.slice(names.length).every((cell) => textOf(cell).trim() === '')) {
+    if (cells.length >= names.length && filledIn(record) <= names.length) {
       good.push(record);
       continue;
     }
     const advice = chunkLine !== undefined && line <= firstLine + 1 ? ` ${skipAdvice(line - 1)}` : '';
-    const fix = 'Mend the row, or set such rows aside with "rejects".';
+    const note = cells.length === 1 ? ' A note below the table can be dropped with "skipFooterLines" under "csv".' : '';
+    const fix = `Mend the row, or set such rows aside with "rejects".${note}`;
     const reason = `The row has ${counted(cells.length, 'cell')}, but the ${detail.settings.header === false ? 'first row has' : 'header names'} ${counted(names.length, 'column')}.`;
     bad.push({ line, reason, advice: fix + advice, text: csvLine({ delimiter })(cells) });
   }

@@ -2,7 +2,9 @@ import { textOf } from '../batch.js';
 import { columnKey } from '../column.js';
 import { badData, checkWidth, LARGEST_RECORD, type Source } from '../table.js';
 import { CR, checkUtf8, LF, utf8Of } from '../text.js';
-import { afterLines, breaksIn, type CsvRecord, parseRecords } from './records.js';
+import { findHeader, isNumberOrDate, namesToFind, TITLE_LINES } from './find-header.js';
+import { footerStart } from './footer.js';
+import { afterLines, breaksIn, type CsvRecord, type Parsed, parseRecords } from './records.js';
 import type { CsvSettings } from './settings.js';
 import {
   DELIMITERS,
@@ -15,6 +17,8 @@ import {
 } from './title.js';
 
 const SAMPLE_LENGTH = 16 * 1024;
+/** The most text that is read to find a header by its names. */
+const LONGEST_TITLE = 2 ** 17;
 const SAMPLE_RECORDS = 12;
 const EXCEL_SEPARATOR = /^"?sep=(.)"?[,;]*(?=[\r\n]|$)/i;
 const BLANK_LINES = /^(?:[ \t,;]*(?:\r\n|\n|\r))*/;
@@ -28,7 +32,8 @@ export interface Head {
   readonly line: number;
 }
 
-export async function readHead({ open, options: { csv = {} } }: Source): Promise<Head> {
+export async function readHead({ open, named, options: { csv = {} } }: Source): Promise<Head> {
+  const known = csv.header === false ? [] : namesToFind(named);
   let sample: Buffer = Buffer.alloc(0);
   let wanted = SAMPLE_LENGTH;
   for await (const bytes of utf8Of(open(), csv.encoding)) {
@@ -36,17 +41,17 @@ export async function readHead({ open, options: { csv = {} } }: Source): Promise
     for (; sample.length > wanted; wanted *= 4) {
       // A final CR may be half of a line break.
       const end = Math.max(sample.lastIndexOf(LF, wanted), sample.lastIndexOf(CR, wanted - 1)) + 1;
-      const head = headOf(sample.subarray(0, end), csv, false);
+      const head = headOf(sample.subarray(0, end), csv, known, false);
       if (head) return head;
       if (wanted >= LARGEST_RECORD)
         throw badData(undefined, `The header does not end within the limit of ${LARGEST_RECORD / 2 ** 20} MiB.`);
     }
   }
-  return headOf(sample, csv, true) as Head;
+  return headOf(sample, csv, known, true) as Head;
 }
 
 /** Nothing if it takes more of the file to tell. */
-function headOf(bytes: Buffer, csv: CsvSettings, whole: boolean): Head | undefined {
+function headOf(bytes: Buffer, csv: CsvSettings, known: readonly string[], whole: boolean): Head | undefined {
   const firstZero = bytes.subarray(0, 8).indexOf(0);
   if (firstZero >= 0) {
     const advice = `set "csv: { encoding: utf-16${firstZero % 2 ? 'le' : 'be'} }"`;
@@ -57,52 +62,81 @@ function headOf(bytes: Buffer, csv: CsvSettings, whole: boolean): Head | undefin
   const separator = EXCEL_SEPARATOR.exec(sample)?.[1];
   let skipped = Math.max(csv.skipLines ?? 0, separator ? 1 : 0);
   skipped += breaksIn([BLANK_LINES.exec(sample.slice(afterLines(sample, skipped)))?.[0]]);
-  const body = sample.slice(afterLines(sample, skipped));
   const stated = csv.delimiter ?? separator;
-  const readings = (stated === undefined ? DELIMITERS : [stated]).map((delimiter): Reading => {
-    const lines = body.slice(0, afterLines(body, SAMPLE_RECORDS));
-    const short = parseRecords(lines, skipped + 1, delimiter, { ...csv, nullValue: undefined });
-    return {
-      delimiter,
-      ...(short.records.length > 0
-        ? short
-        : parseRecords(body, skipped + 1, delimiter, { ...csv, nullValue: undefined })),
-    };
-  });
-  const { delimiter, records, fault } = choose(readings, csv);
+  const candidates = stated === undefined ? DELIMITERS : [stated];
+  const top = sample.slice(afterLines(sample, skipped));
+  const found = known.length > 0 ? findHeader(top, known, candidates, csv) : undefined;
+  const mayBeBelow = !whole && bytes.length < LONGEST_TITLE && afterLines(top, TITLE_LINES) === top.length;
+  if (known.length > 0 && !found && mayBeBelow) return undefined;
+  skipped += found?.linesAbove ?? 0;
+  const body = sample.slice(afterLines(sample, skipped));
+  const readings = (found?.delimiters ?? candidates).map((delimiter) =>
+    readingOf(whole ? withoutFooter(body, delimiter, csv) : body, skipped + 1, delimiter, csv),
+  );
+  // One name alone may also stand in a title, as in "Store,North".
+  const isSure = csv.header === false || (found !== undefined && known.length > 1);
+  const { delimiter, records, fault } = choose(readings, isSure);
   const [first] = records;
   if (!first && !whole && (!fault || fault.openQuote)) return undefined;
   if (!first && fault) throw fault.error;
 
   const header = csv.header ?? true;
-  if (header && csv.skipLines) {
+  if (header && csv.skipLines && !found) {
     const above = parseRecords(sample.slice(0, afterLines(sample, skipped)), 1, delimiter, csv);
     refuseSkippedHeader(above.records, records);
   }
+  if (first && csv.header === undefined) refuseRowAsHeader(first);
   const names = !first ? [] : header ? namesIn(first) : first.cells.map((_, index) => `Prop_${index}`);
   const line = !first ? skipped + 1 : header ? first.line + 1 + breaksIn(first.cells) : first.line;
   checkWidth(names.length);
   return { names, delimiter, offset: Buffer.byteLength(sample.slice(0, afterLines(sample, line - 1))), line };
 }
 
+function readingOf(body: string, line: number, delimiter: string, csv: CsvSettings): Reading {
+  const parse = (text: string): Parsed => parseRecords(text, line, delimiter, { ...csv, nullValue: undefined });
+  const short = parse(body.slice(0, afterLines(body, SAMPLE_RECORDS)));
+  return { delimiter, ...(short.records.length > 0 ? short : parse(body)) };
+}
+
+/** A footer says nothing of the table's shape. The first line is never part of it. */
+function withoutFooter(body: string, delimiter: string, { skipFooterLines = 0 }: CsvSettings): string {
+  const bytes = Buffer.from(body);
+  const end = footerStart(bytes, skipFooterLines, delimiter);
+  return end > 0 ? bytes.toString('utf8', 0, end) : body.slice(0, afterLines(body, 1));
+}
+
 /**
  * The delimiter that splits the header, and the rows below it alike. csv-parse's own guess counts characters, so it
  * takes a letter for the delimiter of a file with one column, and it throws on any text beyond ASCII.
  */
-function choose(readings: readonly Reading[], csv: CsvSettings): Reading {
+function choose(readings: readonly Reading[], hasNoTitle: boolean): Reading {
   const widthOf = ({ records }: Reading): number => records[0]?.cells.length ?? 0;
   const splitting = readings.filter((reading) => widthOf(reading) > 1);
-  const even = splitting.filter(({ records }) => isEven(records));
+  const allEven = splitting.filter(({ records }) => isEven(records));
+  // The wrong delimiter cuts through quoted cells, and leaves their quotes astray.
+  const even = allEven.some(({ strayQuote }) => !strayQuote)
+    ? allEven.filter(({ strayQuote }) => !strayQuote)
+    : allEven;
   const [best, rival] = even.filter(({ delimiter }, index) => delimiter !== '|' || index === 0);
   if (best && rival) {
     const either = `${JSON.stringify(best.delimiter)} or ${JSON.stringify(rival.delimiter)}`;
     throw badData(best.records[0]?.line, `The delimiter could be ${either}. Set "delimiter" under "csv".`);
   }
   const likely = best ?? splitting.toSorted((a, b) => widthOf(b) - widthOf(a))[0] ?? (readings[0] as Reading);
-  if (csv.header === false) return likely;
+  if (hasNoTitle) return likely;
   for (const reading of best ? [best] : readings) refuseTitle(reading, likely);
   if (!best) for (const reading of readings) refuseSplitTitle(reading, likely);
   return likely;
+}
+
+function refuseRowAsHeader({ cells, line }: CsvRecord): void {
+  const texts = cells.map(textOf).filter((text) => text.trim() !== '');
+  if (texts.length === 0 || !texts.every(isNumberOrDate)) return;
+  throw badData(
+    line,
+    'The first row has only numbers and dates, so it does not look like a header. ' +
+      'If the file has none, set "csv: { header: false }". If these are its names, set "csv: { header: true }".',
+  );
 }
 
 function namesIn({ cells, line }: CsvRecord): string[] {
@@ -117,7 +151,7 @@ function namesIn({ cells, line }: CsvRecord): string[] {
     if (name === '')
       throw badData(line, `Column ${index + 1} of the header has no name. ${skipAdvice(line)} ${noHeader}`);
     if (twin !== undefined) {
-      const fix = `Rename one, or read by position with "csv: { header: false, skipLines: ${line} }".`;
+      const fix = `Rename one, or read by position with "csv: { header: false, skipLines: ${line + breaksIn(cells)} }".`;
       throw badData(line, `Duplicate header: columns ${twin + 1} and ${index + 1} are both named "${name}". ${fix}`);
     }
     positions.set(columnKey(name), index);

@@ -1,6 +1,7 @@
 import type { Chunk, Format, Source } from '../table.js';
 import { CR, LF, textChunks, utf8Of } from '../text.js';
 import { type CsvDetail, decodeRows } from './body.js';
+import { withWholeFooter } from './footer.js';
 import { type Head, readHead } from './head.js';
 import { csvWriter } from './write.js';
 
@@ -24,7 +25,7 @@ async function* chunksOf(source: Source, head: Head, size: number): AsyncGenerat
   const cut = (bytes: Buffer): number => likelyRowEnd(bytes, settings.quote ?? '"', head.delimiter);
   const body = after(head.offset, utf8Of(source.open(), settings.encoding));
   let line: number | undefined = head.line;
-  for await (const { bytes, last } of textChunks(body, size, cut, source)) {
+  for await (const { bytes, last } of withWholeFooter(textChunks(body, size, cut, source), head.delimiter, settings)) {
     yield { bytes, line, size: bytes.length, detail: { head, settings, last } };
     line = undefined;
   }

@@ -1,7 +1,8 @@
 import { CsvError, parse } from 'csv-parse/sync';
 import type { PipelineError } from '../../core/error.js';
-import type { Cell } from '../batch.js';
+import { type Cell, textOf } from '../batch.js';
 import { badData } from '../table.js';
+import { tidyQuotes } from './quotes.js';
 import type { CsvSettings } from './settings.js';
 
 const LINE_BREAK = /\r\n|\n|\r/g;
@@ -10,7 +11,6 @@ const QUOTE_ADVICE = 'Within quotes a quote is written twice. For other rules, s
 const CAUSES: Record<string, string> = {
   CSV_QUOTE_NOT_CLOSED: 'A quote opens in this row and is never closed.',
   CSV_INVALID_CLOSING_QUOTE: 'A quote in this row is not closed, or is followed by more text.',
-  INVALID_OPENING_QUOTE: 'A cell in this row holds a quote, but does not start with one.',
 };
 
 export interface CsvRecord {
@@ -23,13 +23,16 @@ export interface Parsed {
   readonly records: CsvRecord[];
   /** The first line that no whole record covers. */
   readonly nextLine: number;
+  /** A cell without quotes around it holds one. */
+  readonly strayQuote: boolean;
   /** What stopped the parser there. More text may cure an open quote. */
   readonly fault?: { readonly error: PipelineError; readonly openQuote: boolean };
 }
 
 /** The reference parser, for whole lines. The fast path must match it. */
-export function parseRecords(text: string, firstLine: number, delimiter: string, settings: CsvSettings): Parsed {
+export function parseRecords(lines: string, firstLine: number, delimiter: string, settings: CsvSettings): Parsed {
   const { quote = '"', escape: escapeWith = quote, nullValue } = settings;
+  const { text, broken, strayQuote } = tidyQuotes(lines, delimiter, settings);
   const records: CsvRecord[] = [];
   let nextLine = firstLine;
   const unquoted = (cell: string): Cell => (cell === nullValue ? null : cell === '' ? undefined : cell);
@@ -51,6 +54,7 @@ export function parseRecords(text: string, firstLine: number, delimiter: string,
       escape: escapeWith || false,
       record_delimiter: ['\r\n', '\n', '\r'],
       relax_column_count: true,
+      relax_quotes: true,
       cast:
         quotingMatters &&
         ((cell, { quoting }) => {
@@ -66,16 +70,23 @@ export function parseRecords(text: string, firstLine: number, delimiter: string,
         return null;
       },
     });
-    return { records, nextLine };
+    return { records, nextLine, strayQuote };
   } catch (error) {
     if (!(error instanceof CsvError)) throw error;
-    const cause = `${CAUSES[error.code] ?? `The row is not valid CSV (${error.code}).`} ${QUOTE_ADVICE}`;
+    const code = broken ? 'CSV_INVALID_CLOSING_QUOTE' : error.code;
+    const cause = `${CAUSES[code] ?? `The row is not valid CSV (${code}).`} ${QUOTE_ADVICE}`;
     return {
       records,
       nextLine,
-      fault: { error: badData(nextLine, cause), openQuote: error.code === 'CSV_QUOTE_NOT_CLOSED' },
+      strayQuote,
+      fault: { error: badData(nextLine, cause), openQuote: code === 'CSV_QUOTE_NOT_CLOSED' },
     };
   }
+}
+
+/** How many cells it has, without the empty ones at its end. */
+export function filledIn({ cells }: CsvRecord): number {
+  return cells.findLastIndex((cell) => textOf(cell).trim() !== '') + 1;
 }
 
 export function breaksIn(cells: readonly Cell[]): number {

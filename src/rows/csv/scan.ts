@@ -110,8 +110,15 @@ export class Scanner {
       if ((stops[byte] === 1 || byte <= SPACE) && this.#mayBeBlank(at)) break;
       let breaks = 1;
       for (let cell = count * width, last = cell + width - 1; ; cell++) {
-        if (byte !== quote) while (stops[byte] === 0) byte = bytes[++at] as number;
-        else {
+        if (byte !== quote) {
+          const first = byte;
+          while (stops[byte] === 0) byte = bytes[++at] as number;
+          // A quote within the cell is text. After a space it may open the cell instead.
+          for (; byte === quote && first !== SPACE; oddities++) {
+            do byte = bytes[++at] as number;
+            while (stops[byte] === 0);
+          }
+        } else {
           const first = at + 1;
           let needed = false;
           for (;;) {

@@ -9,6 +9,7 @@ export interface CsvSettings {
   readonly escape?: string;
   readonly header?: boolean;
   readonly skipLines?: number;
+  readonly skipFooterLines?: number;
   readonly encoding?: string;
   readonly nullValue?: string;
   readonly lineEnding?: '\n' | '\r\n' | '\r';
@@ -48,6 +49,9 @@ export const CSV_OPTIONS = {
   escape: character.describe('What stands before a quote within quotes. Default: the quote itself.'),
   header: flag.describe('Default true. Without one the columns are `Prop_0`, `Prop_1` and so on.'),
   skipLines: wholeNumber(0).describe('Lines above the header, empty ones included.'),
+  skipFooterLines: wholeNumber(0).describe(
+    'Lines to drop at the end of a source. A last row labelled as a total fails until this is stated; 0 keeps it.',
+  ),
   encoding: encoding.describe('Default `utf-8`. A byte order mark outranks it.'),
   nullValue: text.describe('The text that stands for null, outside quotes.'),
   lineEnding: lineEnding.describe('For a sink: `lf` (the default), `crlf` or `cr`. A source may have any.'),

@@ -1,11 +1,10 @@
 import { counted } from '../../core/words.js';
 import { textOf } from '../batch.js';
 import { badData } from '../table.js';
-import type { CsvRecord, Parsed } from './records.js';
+import { isNumberOrDate } from './find-header.js';
+import { type CsvRecord, filledIn, type Parsed } from './records.js';
 
 export const DELIMITERS = [',', ';', '\t', '|'];
-
-const NUMBER_OR_DATE = /^\s*[-+]?\d[\d.,:/ T-]*$/;
 
 /** The top of a file, read with one delimiter. */
 export interface Reading extends Parsed {
@@ -16,22 +15,23 @@ export function skipAdvice(lines: number): string {
   return `If a title stands above the header, set "csv: { skipLines: ${lines} }".`;
 }
 
+/** Empty cells past the first line's do not count. */
 export function isEven(records: readonly CsvRecord[]): boolean {
-  return records.every(({ cells }) => cells.length === records[0]?.cells.length);
+  const width = records[0]?.cells.length ?? 0;
+  return records.every((record) => record.cells.length >= width && filledIn(record) <= width);
 }
 
 /** A title is narrower than most of the lines below it. It may have several lines, which Excel pads with delimiters. */
 export function refuseTitle({ records, delimiter }: Reading, likely: Reading): void {
-  const filled = ({ cells }: CsvRecord): number => cells.findLastIndex((cell) => textOf(cell).trim() !== '') + 1;
   const [top] = likely.records;
   if (!top) return;
-  const named = Math.max(1, filled(top));
-  const widest = Math.max(...records.slice(1).map(filled));
-  const start = records.findIndex((record, index) => index > 0 && filled(record) === widest);
+  const named = Math.max(1, filledIn(top));
+  const widest = Math.max(...records.slice(1).map(filledIn));
+  const start = records.findIndex((record, index) => index > 0 && filledIn(record) === widest);
   const header = records[start];
   if (!header || widest <= named) return;
   const table = records.slice(start);
-  const alike = table.filter((record) => record.cells.length === header.cells.length && filled(record) > named);
+  const alike = table.filter((record) => record.cells.length === header.cells.length && filledIn(record) > named);
   // A few long rows under a true header are only bad rows.
   const isTitle =
     named === 1
@@ -52,7 +52,7 @@ export function refuseSplitTitle({ records, delimiter }: Reading, likely: Readin
   const [top, ...table] = records;
   const [header] = table;
   if (!top || !header || delimiter === likely.delimiter || table.length < 2) return;
-  if (header.cells.length <= top.cells.length || !isEven(table)) return;
+  if (filledIn(header) <= top.cells.length || !isEven(table)) return;
   const cause = `This line is not split by ${JSON.stringify(delimiter)}, as the rows from line ${header.line} on are.`;
   throw badData(top.line, `${cause} ${skipAdvice(header.line - 1)}`);
 }
@@ -60,7 +60,7 @@ export function refuseSplitTitle({ records, delimiter }: Reading, likely: Readin
 /** One `skipLines` holds for a whole folder, and costs a file without a title its header and a row. */
 export function refuseSkippedHeader(skipped: readonly CsvRecord[], [header, row]: readonly CsvRecord[]): void {
   if (!header) return;
-  const numbersIn = ({ cells }: CsvRecord): boolean[] => cells.map((cell) => NUMBER_OR_DATE.test(textOf(cell)));
+  const numbersIn = ({ cells }: CsvRecord): boolean[] => cells.map((cell) => isNumberOrDate(textOf(cell)));
   const numbers = numbersIn(header);
   if (!numbers.includes(true) || (row && numbersIn(row).some((isNumber, at) => numbers[at] && !isNumber))) return;
   const named = skipped.find((record) => {

@@ -1,0 +1,65 @@
+import { textOf } from '../batch.js';
+import { columnKey } from '../column.js';
+import type { NamedColumns } from '../table.js';
+import { afterLines, type CsvRecord, filledIn, parseRecords } from './records.js';
+import type { CsvSettings } from './settings.js';
+
+/** How far down a header is looked for. */
+export const TITLE_LINES = 100;
+/** Names in quotes may have line breaks. */
+const HEADER_LINES = 8;
+const MONTH = '(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}';
+const NUMBER_OR_DATE = new RegExp(
+  `^[-+(\\p{Sc} ]*(?:\\.?\\d|${MONTH} \\d\\d?,? \\d{4}|\\d\\d?[- /]${MONTH}[- /]\\d)` +
+    "[\\d.,:/' T+-]*(?:e[-+]?\\d+|[ap]m|Z|[%)\\p{Sc}])?$",
+  'iu',
+);
+
+export function isNumberOrDate(text: string): boolean {
+  return NUMBER_OR_DATE.test(text.trim());
+}
+
+/** The names that a header must hold to be known by them. */
+export function namesToFind(named: NamedColumns | undefined): string[] {
+  const { required = [], optional = [] } = named ?? {};
+  return [...new Set((required.length > 0 ? required : optional).map(columnKey))];
+}
+
+export interface FoundHeader {
+  readonly linesAbove: number;
+  /** Those that split it into the names. */
+  readonly delimiters: readonly string[];
+}
+
+/** The first line that holds all the names. Each line is read by itself, since a title need not be valid CSV. */
+export function findHeader(
+  text: string,
+  names: readonly string[],
+  candidates: readonly string[],
+  csv: CsvSettings,
+): FoundHeader | undefined {
+  const recordAt = (lines: string, delimiter: string): CsvRecord | undefined =>
+    parseRecords(lines, 0, delimiter, { ...csv, nullValue: undefined }).records.find(({ line }) => line === 0);
+  function holdsNames(lines: string, above: string | undefined, delimiter: string): boolean {
+    const record = recordAt(lines, delimiter);
+    const keys = new Set(record?.cells.map((cell) => columnKey(textOf(cell))));
+    if (!record || !names.every((name) => keys.delete(name))) return false;
+    if (above === undefined || names.length > 1) return true;
+    // One name may also be a value in a file that lacks the column. The rows above it must not be lost as a title.
+    const previous = recordAt(above, delimiter);
+    const followsRow = previous !== undefined && filledIn(previous) >= Math.max(2, filledIn(record));
+    return !followsRow && ![...keys].some(isNumberOrDate);
+  }
+  const word = /[\p{L}\d]+/u.exec(names[0] ?? '')?.[0] ?? '';
+  let rest = text;
+  let above: string | undefined;
+  for (let linesAbove = 0; linesAbove <= TITLE_LINES && rest !== ''; linesAbove++) {
+    const lines = rest.slice(0, afterLines(rest, HEADER_LINES));
+    const mayHold = lines.toLowerCase().includes(word);
+    const delimiters = candidates.filter((delimiter) => mayHold && holdsNames(lines, above, delimiter));
+    if (delimiters.length > 0) return { linesAbove, delimiters };
+    above = rest.slice(0, afterLines(rest, 1));
+    rest = rest.slice(above.length);
+  }
+  return undefined;
+}

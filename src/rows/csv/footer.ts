@@ -1,0 +1,101 @@
+import { textOf } from '../batch.js';
+import { badData, LARGEST_RECORD } from '../table.js';
+import { CR, LF, type TextChunk } from '../text.js';
+import { type CsvRecord, filledIn, parseRecords } from './records.js';
+import type { CsvSettings } from './settings.js';
+
+/** How far above the end a total is looked for, as notes may stand below it. */
+const TOTAL_LINES = 8;
+const MOST_HELD = 4 * LARGEST_RECORD;
+const TOTAL_WORD = /total|totaal|sum|gesamt|合計|合计|总计/i;
+/** Only words that are about the table may follow, so that "Total Cereal" stays a product. */
+const TOTAL_LABEL = new RegExp(
+  '^[\\s*=-]*(?:(?:grand|sub|net|overall|report)[ -]?)?' +
+    '(?:total[se]?|totaal|sum|summe|gesamt(?:summe|ergebnis)?|合計|合计|总计)' +
+    '(?: (?:g[eé]n[eé]rale?|amount|sales|rows|records|count|(?:for|of|all) .+|\\(.*\\)))?(?: ?:.*)?[\\s*=-]*$',
+  'i',
+);
+
+/** Where the last `lines` lines start. Blank ones count, except at the very end. It is 0 if there are no more. */
+export function footerStart(bytes: Buffer, lines: number, delimiter: string): number {
+  if (lines === 0) return bytes.length;
+  let at = contentEnd(bytes, delimiter);
+  for (let left = lines; at > 0; at--) {
+    const endsLine = bytes[at - 1] === LF || (bytes[at - 1] === CR && bytes[at] !== LF);
+    if (endsLine && --left === 0) break;
+  }
+  return at;
+}
+
+/** The place after the last byte that makes its row more than blank. */
+function contentEnd(bytes: Buffer, delimiter: string): number {
+  const mark = Buffer.from(delimiter);
+  let at = bytes.length;
+  while (at > 0) {
+    const byte = bytes[at - 1];
+    if (mark.every((own, index) => bytes[at - mark.length + index] === own)) at -= mark.length;
+    else if (byte === LF || byte === CR || byte === 0x20 || byte === 0x09) at--;
+    else break;
+  }
+  return at;
+}
+
+/** Joins the chunks that the footer may reach into, so that the last one has all of it, and drops a stated footer. */
+export async function* withWholeFooter(
+  chunks: AsyncIterable<TextChunk>,
+  delimiter: string,
+  { skipFooterLines }: CsvSettings,
+): AsyncGenerator<TextChunk> {
+  const lines = skipFooterLines ?? TOTAL_LINES;
+  let held: Buffer[] = [];
+  let size = 0;
+  for await (const { bytes, last } of chunks) {
+    // This may be the start of a record past the limit, and so not the file's end. The decoder refuses it.
+    const isCutShort = last && bytes.length > LARGEST_RECORD && footerStart(bytes, 1, delimiter) === 0;
+    if (isCutShort || footerStart(bytes, lines, delimiter) > 0 || (size > MOST_HELD && !skipFooterLines)) {
+      for (const earlier of held) yield { bytes: earlier, last: false };
+      [held, size] = [[], 0];
+    }
+    if (size > MOST_HELD) {
+      const limit = `${MOST_HELD / 2 ** 20} MiB`;
+      throw badData(undefined, `The footer and the blank lines below it are past the limit of ${limit}.`, 'limit');
+    }
+    held.push(bytes);
+    size += bytes.length;
+    if (!last) continue;
+    const end = held.length > 1 ? Buffer.concat(held) : bytes;
+    yield { bytes: end.subarray(0, footerStart(end, isCutShort ? 0 : (skipFooterLines ?? 0), delimiter)), last };
+  }
+}
+
+/** For the last chunk. It fails the file and not the row, since `rejects` would hide that the layout is not stated. */
+export function refuseTotal(bytes: Buffer, firstLine: number, delimiter: string, settings: CsvSettings): void {
+  if (settings.skipFooterLines !== undefined) return;
+  const end = contentEnd(bytes, delimiter);
+  const tail = bytes.toString('utf8', footerStart(bytes, TOTAL_LINES, delimiter), end);
+  const mayBeLabel = (part: string): boolean => isTotalLabel(part.replaceAll(settings.quote ?? '"', ''));
+  if (!TOTAL_WORD.test(tail) || !tail.split(/[\r\n]/).some((line) => line.split(delimiter).some(mayBeLabel))) return;
+
+  // Only reading from the start of a row tells a line from a part of a quoted cell.
+  const { records, nextLine, fault } = parseRecords(bytes.toString('utf8', 0, end), firstLine, delimiter, settings);
+  if (fault) return;
+  const isTable = records.some((record) => filledIn(record) > 1);
+  const isNote = (record: CsvRecord): boolean => isTable && filledIn(record) <= 1;
+  const lastRow = records.findLastIndex((record) => !isTotalLabel(labelOf(record)) && !isNote(record));
+  const total = records.slice(lastRow + 1).find((record) => isTotalLabel(labelOf(record)));
+  if (!total) return;
+  throw badData(
+    total.line,
+    `The last row is labelled ${JSON.stringify(labelOf(total).slice(0, 60))}, so it looks like a total. ` +
+      `To drop it, set "csv: { skipFooterLines: ${nextLine - total.line} }". ` +
+      'To keep it as a row, set "csv: { skipFooterLines: 0 }".',
+  );
+}
+
+function labelOf({ cells }: CsvRecord): string {
+  return cells.map((cell) => textOf(cell).trim()).find((text) => text !== '') ?? '';
+}
+
+function isTotalLabel(text: string): boolean {
+  return text.length < 200 && TOTAL_LABEL.test(text);
+}
