@@ -23,6 +23,8 @@ export interface Column {
   readonly stated?: boolean | undefined;
   /** Its source declares no types and has only nulls in it, so it is text for want of better. */
   readonly unknown?: boolean | undefined;
+  /** It lies within another column, and is there only for the rules that name it. */
+  readonly isPath?: boolean | undefined;
   /** Why its cells cannot be read. */
   readonly problem?: string | undefined;
 }

@@ -1,13 +1,15 @@
 import { toPipelineError } from '../../core/error.js';
 import { parseJson } from '../../core/json.js';
 import type { Value } from '../../core/value.js';
+import { listed } from '../../core/words.js';
 import type { BadRow, Batch } from '../batch.js';
 import { asBuffer } from '../bytes.js';
-import type { Column } from '../column.js';
-import { badData, type Chunk, type ChunkEnd, type Format, linesLater, type Source } from '../table.js';
+import { type Column, finderOf } from '../column.js';
+import { badData, type Chunk, type ChunkEnd, explain, type Format, linesLater, type Source } from '../table.js';
 import { afterLastLine, checkUtf8, type TextChunk, textChunks, utf8Of } from '../text.js';
 import { lookAhead, startTask, type Task } from '../threads.js';
 import { Parser } from './parser.js';
+import { pathsIn } from './paths.js';
 import { type Collector, readDocument, readLine } from './records.js';
 import { RowCollector } from './rows.js';
 import { ColumnFinder, Survey, type Surveyed, surveyChunk } from './survey.js';
@@ -20,9 +22,7 @@ const VALUES_AT_ONCE = 4096;
 
 export const json: Format = {
   async read(source) {
-    const finder = new ColumnFinder();
-    for await (const { keys } of readDocument(source, (bytes) => new Survey(bytes))) finder.add(keys, 0);
-    const { columns } = finder;
+    const columns = await columnsOfDocument(source);
     return {
       columns,
       async *chunks({ wanted }) {
@@ -35,14 +35,14 @@ export const json: Format = {
       },
     };
   },
-  async *values(source) {
-    for await (const { values } of readDocument(source, () => new ValueCollector())) yield values;
-  },
+  values: valuesOfDocument,
   writer: arrayWriter,
 };
 
+// With `records` each line is a wrapper, and a document may be several of those.
 export const jsonLines: Format = {
   async read(source) {
+    if (source.options.json?.records) return json.read(source);
     return {
       format: 'jsonl',
       columns: await columnsOfLines(source),
@@ -54,6 +54,7 @@ export const jsonLines: Format = {
   },
   decode: decodeLines,
   async *values(source) {
+    if (source.options.json?.records) return yield* valuesOfDocument(source);
     let line = 1;
     for await (const { bytes } of lineChunks(source, CHUNK_SIZE)) {
       checkUtf8(bytes);
@@ -63,7 +64,7 @@ export const jsonLines: Format = {
         let bad: BadRow | undefined;
         while (parser.at < bytes.length && !collector.isFull && !bad) bad = readLine(parser, collector);
         yield collector.values;
-        if (bad) throw badData(bad.line, bad.reason);
+        if (bad) throw badData(bad.line, explain(bad));
       }
       line = parser.line;
     }
@@ -71,16 +72,41 @@ export const jsonLines: Format = {
   writer: linesWriter,
 };
 
+async function* valuesOfDocument(source: Source): AsyncGenerator<readonly Value[]> {
+  for await (const { values } of readDocument(source, () => new ValueCollector())) yield values;
+}
+
+async function columnsOfDocument(source: Source): Promise<Column[]> {
+  const paths = pathsIn(source);
+  const finder = new ColumnFinder(paths);
+  let records = 0;
+  for await (const survey of readDocument(source, (bytes) => new Survey(bytes, paths))) {
+    finder.add(survey, 0);
+    records += survey.count;
+  }
+  const { columns, arrays } = finder;
+  // One object may well be one row, so it is taken for a wrapper only where the step would fail anyway.
+  const find = finderOf(columns);
+  const missing = source.named?.required.find((name) => !find(name));
+  if (missing !== undefined && records === 1 && arrays.length === 1 && !source.options.json?.records) {
+    const advice = `If its rows are the array "${arrays[0]}", set "json: { records: '${arrays[0]}' }".`;
+    const names = listed(columns.map(({ name }) => name));
+    throw badData(undefined, `The column "${missing}" is missing. The file is one record, with ${names}. ${advice}`);
+  }
+  return columns;
+}
+
 function lineChunks(source: Source, size: number): AsyncIterable<TextChunk> {
   return textChunks(utf8Of(source.open()), size, afterLastLine, source);
 }
 
 async function columnsOfLines(source: Source): Promise<Column[]> {
+  const paths = pathsIn(source);
   async function* surveys(): AsyncGenerator<{ task: Task<Surveyed> }> {
     for await (const { bytes } of lineChunks(source, CHUNK_SIZE))
-      yield { task: await startTask('survey', surveyChunk, bytes, bytes.length) };
+      yield { task: await startTask('survey', surveyChunk, { bytes, paths }, bytes.length) };
   }
-  const finder = new ColumnFinder();
+  const finder = new ColumnFinder(paths);
   let line = 1;
   let firstBad: BadRow | undefined;
   for await (const { task } of lookAhead(surveys())) {
@@ -90,15 +116,16 @@ async function columnsOfLines(source: Source): Promise<Column[]> {
     } catch (error) {
       throw linesLater(error, line);
     }
-    for (const { keys, lines, firstBad: bad } of found) {
-      finder.add(keys, line);
+    for (const surveyed of found) {
+      const { lines, firstBad: bad } = surveyed;
+      finder.add(surveyed, line);
       firstBad ??= bad && { ...bad, line: line + bad.line };
       line += lines;
     }
   }
   const { columns } = finder;
   // With no columns, a file of nothing but bad lines would pass for an empty one.
-  if (firstBad && columns.length === 0) throw badData(firstBad.line, firstBad.reason);
+  if (firstBad && columns.length === 0) throw badData(firstBad.line, explain(firstBad));
   return columns;
 }
 

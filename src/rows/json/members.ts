@@ -1,5 +1,6 @@
 import { sameBytes, viewOf } from '../bytes.js';
 import { Fault, type Members, OPEN_BRACE, type Parser, repeatedKey } from './parser.js';
+import type { Entry } from './paths.js';
 import { NOT_AN_OBJECT } from './records.js';
 
 /** A member of the latest record. The objects are used again for the next one. */
@@ -33,6 +34,12 @@ export class RecordMembers implements Members {
     this.#keys = new Map(names.map((name, key) => [name, key]));
     this.#view = viewOf(bytes);
     this.#size = bytes.length;
+  }
+
+  get entries(): Entry[] {
+    return this.members
+      .slice(0, this.count)
+      .map(({ key, start, end, kind }) => ({ name: this.names[key] as string, start, end, kind }));
   }
 
   read(parser: Parser): void {

@@ -2,10 +2,14 @@ import type { BadRow } from '../batch.js';
 import { badData, LARGEST_RECORD, type Source } from '../table.js';
 import { checkUtf8, LF, textChunks, utf8Of, wholeCharacters } from '../text.js';
 import { CLOSE_BRACKET, COMMA, END, Fault, OPEN_BRACE, OPEN_BRACKET, Parser } from './parser.js';
+import { Wrapper } from './wrapper.js';
 
 export const NOT_AN_OBJECT = 'A row must be a JSON object, such as {"name": "value"}.';
 
 const CHUNK_SIZE = 2 ** 20;
+/** The start of an array, of an object on several lines, or of objects with only a CR between them. */
+const PART_OF_DOCUMENT = /^\s*(?:\[\s*(?:\{|$)|\{\s*$)|\}\r\{/;
+const DOCUMENT_ADVICE = 'If the file is an array, or does not end each object with a line feed, set "format: json".';
 
 /** What is made of each record. */
 export interface Collector {
@@ -34,7 +38,8 @@ export function readLine(parser: Parser, collector: Collector): BadRow | undefin
     const end = bytes.indexOf(LF, start);
     parser.at = end < 0 ? bytes.length : end;
     checkSize(line, parser.at - start);
-    return { line, reason: error.reason, text: bytes.toString('utf8', start, parser.at).replace(/\r$/, '') };
+    const text = bytes.toString('utf8', start, parser.at).replace(/\r$/, '');
+    return { line, reason: error.reason, text, ...(PART_OF_DOCUMENT.test(text) && { advice: DOCUMENT_ADVICE }) };
   } finally {
     parser.at++;
     parser.line++;
@@ -44,13 +49,15 @@ export function readLine(parser: Parser, collector: Collector): BadRow | undefin
 type Place = 'start' | 'objects' | 'firstItem' | 'item' | 'afterItem' | 'afterArray';
 
 /**
- * Reads the items of an array, or objects one after another. It asks for a collector for each stretch of text, and gives
- * it back once that is read or `isFull` says so.
+ * Reads the items of an array, which `records` may name, or objects one after another. It asks for a collector for each
+ * stretch of text, and gives it back once that is read or `isFull` says so.
  */
 export async function* readDocument<Found extends Collector & { readonly isFull?: boolean }>(
   source: Source,
   collect: (bytes: Buffer) => Found,
 ): AsyncGenerator<Found> {
+  const path = source.options.json?.records;
+  const wrapper = path === undefined ? undefined : new Wrapper(path);
   let place: Place = 'start';
   let line = 1;
   let rest: Buffer = Buffer.alloc(0);
@@ -66,8 +73,16 @@ export async function* readDocument<Found extends Collector & { readonly isFull?
       const start = parser.at;
       line = parser.line;
       rest = bytes.subarray(start);
-      if (byte === END && (!chunk.last || ['start', 'objects', 'afterArray'].includes(place))) break;
+      const isOutside = place === 'start' || place === 'objects' || place === 'afterArray';
+      if (byte === END && (!chunk.last || (isOutside && !wrapper?.isOpen))) break;
       try {
+        if (wrapper && isOutside) {
+          const commit = wrapper.read(parser);
+          if (mayGoOn()) break;
+          checkSize(line, parser.at - start);
+          if (commit()) place = 'firstItem';
+          continue;
+        }
         const [next, isRecord]: [Place, boolean] = advance(place, byte, parser);
         if (isRecord) collector.read(parser);
         else parser.at++;
@@ -115,6 +130,7 @@ function advance(place: Place, byte: number, parser: Parser): [Place, boolean] {
 
 function checkSize(line: number, length: number): void {
   if (length <= LARGEST_RECORD) return;
-  const advice = 'A file of rows is an array of objects, or has one object on each line.';
+  const advice =
+    'A file of rows is an array of objects, or has one object on each line. For an array within an object, set "records" under "json".';
   throw badData(line, `A record is larger than the limit of ${LARGEST_RECORD / 2 ** 20} MiB. ${advice}`, 'limit');
 }

@@ -1,12 +1,25 @@
-import { type BadRow, type Batch, emptyVector, NULL, TEXT, type Vector } from '../batch.js';
+import {
+  type BadRow,
+  type Batch,
+  batchOf,
+  type Cell,
+  emptyVector,
+  KINDS,
+  NULL,
+  TEXT,
+  Typed,
+  type Vector,
+} from '../batch.js';
 import type { Column } from '../column.js';
 import { type Member, RecordMembers } from './members.js';
 import { BACKSLASH, type Parser, QUOTE } from './parser.js';
+import { type Entry, follow } from './paths.js';
 import type { Collector } from './records.js';
 
 /** Rows with many different keys are far larger in a table than in their file. */
 const BATCH_CELLS = 2 ** 17;
 const SPACE = 0x20;
+const TYPES = ['integer', 'decimal', 'boolean', 'json'] as const;
 const ESCAPED: Readonly<Record<number, number>> = { 98: 8, 102: 12, 110: 10, 114: 13, 116: 9 };
 
 /** Gathers the records of one stretch of text into a batch. */
@@ -17,6 +30,9 @@ export class RowCollector implements Collector {
   readonly #cells: Buffer;
   readonly #vectors: (Vector | undefined)[];
   readonly #lines: Float64Array;
+  /** The last columns. Their cells are kept apart, as they lie within others that are tidied in place. */
+  readonly #paths: readonly string[];
+  readonly #pathRows: Cell[][] = [];
   #parser: Parser | undefined;
   #count = 0;
 
@@ -28,7 +44,10 @@ export class RowCollector implements Collector {
       columns.map(({ name }) => name),
     );
     this.#cells = cells;
-    this.#vectors = wanted.map((isWanted) => (isWanted ? emptyVector(capacity, cells) : undefined));
+    this.#paths = columns.filter(({ isPath }) => isPath).map(({ name }) => name);
+    this.#vectors = wanted
+      .slice(0, columns.length - this.#paths.length)
+      .map((isWanted) => (isWanted ? emptyVector(capacity, cells) : undefined));
     this.#lines = new Float64Array(capacity);
   }
 
@@ -45,6 +64,7 @@ export class RowCollector implements Collector {
     const { members, count } = this.#record;
     const row = this.#count++;
     this.#lines[row] = line;
+    if (this.#paths.length > 0) this.#keepPaths();
     for (let at = 0; at < count; at++) {
       const { key, start, end, kind, untidy } = members[at] as Member;
       const vector = this.#vectors[key];
@@ -67,7 +87,14 @@ export class RowCollector implements Collector {
           kinds: vector.kinds.subarray(0, count),
         },
     );
+    if (this.#paths.length > 0) vectors.push(...batchOf(this.#pathRows, this.#paths.length, () => 0).vectors);
     return { count, vectors, lines: this.#lines.subarray(0, count), bad: this.bad };
+  }
+
+  #keepPaths(): void {
+    const parser = this.#parser as Parser;
+    const { entries } = this.#record;
+    this.#pathRows.push(this.#paths.map((path) => cellOf(follow(path, entries, parser.bytes), parser)));
   }
 
   /** No escape is shorter than what it stands for. Returns the new end. */
@@ -85,6 +112,16 @@ export class RowCollector implements Collector {
     }
     return size;
   }
+}
+
+function cellOf(entry: Entry | null | undefined, parser: Parser): Cell {
+  if (!entry || entry.kind === NULL) return null;
+  const { start, end, kind } = entry;
+  const type = TYPES.find((name) => KINDS[name] === kind);
+  if (!type) return parser.textAt(start, end);
+  if (type !== 'json') return new Typed(type, parser.bytes.toString('latin1', start, end));
+  const copy = Buffer.from(parser.bytes.subarray(start, end));
+  return new Typed(type, copy.toString('utf8', 0, compact(copy, 0, copy.length)));
 }
 
 /** Takes out the spaces between the tokens of valid JSON, in place, and returns the new end. */

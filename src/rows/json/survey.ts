@@ -5,6 +5,7 @@ import { badData, checkWidth } from '../table.js';
 import { checkUtf8 } from '../text.js';
 import { type Member, RecordMembers } from './members.js';
 import { Parser } from './parser.js';
+import { follow } from './paths.js';
 import { type Collector, readLine } from './records.js';
 
 /** A key, the line where it first stands, and one bit for each kind of value that it has. */
@@ -12,10 +13,18 @@ interface Key {
   readonly name: string;
   readonly line: number;
   kinds: number;
+  /** Its first value is an array of objects. */
+  readonly hasRecords?: boolean;
 }
+
+// Where a path led to no value. These bits lie above those of the kinds.
+const BEHIND_NULL = 1 << 29;
+const ABSENT = 1 << 30;
 
 export interface Surveyed {
   readonly keys: readonly Key[];
+  /** For each path, one bit for each thing that it led to. */
+  readonly paths: readonly number[];
   readonly lines: number;
   readonly firstBad: BadRow | undefined;
 }
@@ -31,10 +40,17 @@ const TYPES = new Map<number, ColumnType>([
 /** Finds the keys in one stretch of text. */
 export class Survey implements Collector {
   readonly keys: Key[] = [];
+  readonly paths: number[];
+  count = 0;
+  readonly #pathNames: readonly string[];
+  readonly #bytes: Buffer;
   readonly #record: RecordMembers;
   readonly #byPlace: Key[] = [];
 
-  constructor(bytes: Buffer) {
+  constructor(bytes: Buffer, paths: readonly string[]) {
+    this.paths = paths.map(() => 0);
+    this.#pathNames = paths;
+    this.#bytes = bytes;
     this.#record = new RecordMembers(bytes, []);
   }
 
@@ -44,44 +60,77 @@ export class Survey implements Collector {
 
   keep(line: number): void {
     const { members, count, names } = this.#record;
+    this.count++;
     for (let at = 0; at < count; at++) {
-      const { key, kind } = members[at] as Member;
+      const { key, kind, start } = members[at] as Member;
       let found = this.#byPlace[key];
       if (!found) {
-        found = { name: names[key] as string, line, kinds: 0 };
+        const hasRecords = kind === KINDS.json && /^\[\s*\{/.test(this.#bytes.toString('latin1', start, start + 256));
+        found = { name: names[key] as string, line, kinds: 0, hasRecords };
         this.#byPlace[key] = found;
         checkWidth(this.keys.push(found));
       }
       if (kind !== NULL) found.kinds |= 1 << kind;
+    }
+    if (this.paths.length > 0) this.#keepPaths();
+  }
+
+  #keepPaths(): void {
+    const { entries } = this.#record;
+    for (const [at, path] of this.#pathNames.entries()) {
+      const found = follow(path, entries, this.#bytes);
+      this.paths[at] = (this.paths[at] as number) | (found ? 1 << found.kind : found === null ? BEHIND_NULL : ABSENT);
     }
   }
 }
 
 /** Surveys a chunk of JSON Lines, on whichever thread. Its lines count from 0. */
 // biome-ignore lint/correctness/useYield: a survey is small, so its task has only the last step
-export async function* surveyChunk(chunk: Uint8Array): AsyncGenerator<Surveyed, Surveyed> {
-  const bytes = asBuffer(chunk);
+export async function* surveyChunk(chunk: {
+  bytes: Uint8Array;
+  paths: readonly string[];
+}): AsyncGenerator<Surveyed, Surveyed> {
+  const bytes = asBuffer(chunk.bytes);
   checkUtf8(bytes);
-  const [parser, survey] = [new Parser(bytes, 0, true), new Survey(bytes)];
+  const [parser, survey] = [new Parser(bytes, 0, true), new Survey(bytes, chunk.paths)];
   let firstBad: BadRow | undefined;
   while (parser.at < bytes.length) {
     const bad = readLine(parser, survey);
     firstBad ??= bad;
   }
-  return { keys: survey.keys, lines: parser.line, firstBad };
+  return { keys: survey.keys, paths: survey.paths, lines: parser.line, firstBad };
+}
+
+function columnOf(name: string, kinds: number): Column {
+  return kinds === 0 ? { name, type: 'string', unknown: true } : { name, type: TYPES.get(kinds) ?? 'string' };
 }
 
 /** Every key in the order first seen. The kinds of its values give its type, and never their sizes. */
 export class ColumnFinder {
   readonly #byKey = new Map<string, Key>();
+  readonly #paths: Key[];
 
-  get columns(): Column[] {
-    return Array.from(this.#byKey.values(), ({ name, kinds }) =>
-      kinds === 0 ? { name, type: 'string', unknown: true } : { name, type: TYPES.get(kinds) ?? 'string' },
-    );
+  constructor(paths: readonly string[]) {
+    this.#paths = paths.map((name) => ({ name, line: 0, kinds: 0 }));
   }
 
-  add(keys: readonly Key[], firstLine: number): void {
+  /** The paths come last. One that no record has is missing, as a key would be, unless only nulls stood in its way. */
+  get columns(): Column[] {
+    const paths = this.#paths.flatMap(({ name, kinds }) => {
+      const values = kinds & ~(BEHIND_NULL | ABSENT);
+      const isColumn = !this.#byKey.has(columnKey(name)) && (values !== 0 || kinds === BEHIND_NULL);
+      return isColumn ? { ...columnOf(name, values & ~(1 << NULL)), isPath: true } : [];
+    });
+    return [...Array.from(this.#byKey.values(), ({ name, kinds }) => columnOf(name, kinds)), ...paths];
+  }
+
+  /** The keys whose values are arrays of objects. */
+  get arrays(): string[] {
+    return [...this.#byKey.values()].filter(({ hasRecords }) => hasRecords).map(({ name }) => name);
+  }
+
+  add({ keys, paths }: Pick<Surveyed, 'keys' | 'paths'>, firstLine: number): void {
+    for (const [at, path] of this.#paths.entries()) path.kinds |= paths[at] as number;
     for (const key of keys) {
       const known = this.#byKey.get(columnKey(key.name)) ?? key;
       if (known.name !== key.name) {
