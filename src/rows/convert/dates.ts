@@ -70,6 +70,11 @@ function unmistakableParts(text: string, type: DateType): Parts {
     const parts = pattern.exec(text)?.groups;
     if (parts) return parts;
   }
+  if (/^\d{5}(?:\.\d+)?$/.test(text))
+    refuse(
+      text,
+      `is not a ${type}. If it is a spreadsheet's count of days, save the file with that column shown as dates`,
+    );
   const formats = formatsFor(text).map((format) => `"${format}"`);
   if (formats.length > 0)
     refuse(text, `needs a format that says which part is the day, such as ${formats.join(' or ')}`);

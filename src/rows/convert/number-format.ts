@@ -45,7 +45,7 @@ function signedAmount(text: string, currency: string): string {
 export function formatsFor(text: string, isInteger: boolean): string[] {
   if (text.length > 60) return [];
   // Letters alone are more likely a code than money. Only a format with a currency reads brackets and dashes.
-  const currency = /[A-Z]{0,2}\p{Sc}/u.exec(text)?.[0] ?? (/[-)]$/.test(text) ? '$' : '');
+  const currency = /[A-Z]{0,2}\p{Sc}/u.exec(text)?.[0] ?? (/\d[-)]$/.test(text) ? '$' : '');
   const byValue = new Map<number, string>();
   for (const [whole, point] of [
     ['#,##0', '.'],
