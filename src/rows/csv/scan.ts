@@ -110,15 +110,8 @@ export class Scanner {
       if ((stops[byte] === 1 || byte <= SPACE) && this.#mayBeBlank(at)) break;
       let breaks = 1;
       for (let cell = count * width, last = cell + width - 1; ; cell++) {
-        if (byte !== quote) {
-          const first = byte;
-          while (stops[byte] === 0) byte = bytes[++at] as number;
-          // A quote within the cell is text. After a space it may open the cell instead.
-          for (; byte === quote && first !== SPACE; oddities++) {
-            do byte = bytes[++at] as number;
-            while (stops[byte] === 0);
-          }
-        } else {
+        if (byte !== quote) while (stops[byte] === 0) byte = bytes[++at] as number;
+        else {
           const first = at + 1;
           let needed = false;
           for (;;) {
@@ -144,8 +137,18 @@ export class Scanner {
           byte = bytes[++at] as number;
         }
         ends[cell] = at;
-        if (cell === last) break;
-        if (byte !== delimiter) break rows;
+        if (byte !== delimiter || cell === last) {
+          if (byte === quote) {
+            // A quote within the cell is text. After a space it may open the cell instead.
+            if (bytes[cell === count * width ? rowStart : (ends[cell - 1] as number) + 1] === SPACE) break rows;
+            at = this.#bareCellEnd(at);
+            ends[cell] = at;
+            byte = bytes[at] as number;
+            oddities++;
+          }
+          if (cell === last) break;
+          if (byte !== delimiter) break rows;
+        }
         byte = bytes[++at] as number;
       }
       for (; byte === delimiter; oddities++) byte = bytes[++at] as number;
@@ -160,6 +163,13 @@ export class Scanner {
     }
 
     return { count, returns, escapes, oddities, end: rowStart, line: firstLine + line, open };
+  }
+
+  #bareCellEnd(from: number): number {
+    const bytes = this.#bytes;
+    let at = from;
+    while (bytes[at] === this.#quote || this.#stops[bytes[at] as number] === 0) at++;
+    return at;
   }
 
   #mayBeBlank(rowStart: number): boolean {
