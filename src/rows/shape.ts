@@ -122,7 +122,7 @@ function mapped(
     const type = typeof constant === 'object' && constant ? constant.type : 'string';
     return { name, column: { name, type }, constant, converters: [] };
   });
-  if (!columns) return [...own, ...added];
+  if (!columns) return [...own.filter(({ column }) => !column.isPath), ...added];
 
   const findAdded = finderOf(added);
   const read = new Set(columns.map(({ from }) => columnKey(from)));

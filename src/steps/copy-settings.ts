@@ -28,6 +28,10 @@ export function* ignoredSettings(
     if (stray)
       yield { key, message: `"${stray}" selects sources, and does nothing under "${key}". Put it under "from".` };
   }
+  const reading =
+    (['json', 'excel'] as const).find((key) => settings.to[key]) ??
+    (settings.to.csv?.skipFooterLines && 'skipFooterLines');
+  if (reading) yield { key: 'to', message: `"${reading}" says how to read a source. Put it under "from".` };
   if (settings.force && !settings.deleteSource)
     yield { key: 'force', message: '"force" is only for a move. To replace a sink, set "ifExists: overwrite".' };
   if (settings.expect?.maxRejects && !rejects)

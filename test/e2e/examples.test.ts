@@ -1,6 +1,8 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
 import { readExample } from '../support/examples.js';
-import { rebased } from '../support/files.js';
+import { PROJECT_ROOT, rebased } from '../support/files.js';
 import { STORAGES } from '../support/storage.js';
 import { runPipeline, statuses } from '../support/workspace.js';
 
@@ -93,6 +95,34 @@ steps:
     const rows = (await runPipeline(read, storage)).report?.variables.rows as object[];
     expect(rows).toHaveLength(Object.values(data).flatMap((text) => text.trim().split('\n').slice(1)).length - 2);
     expect(rows[0]).toMatchObject({ quantity: 5, unit_price: '0.59', source_file: 'store_ST001_sales.csv' });
+  });
+
+  test('mixed-stores merges three stores and quarantines the fourth', async () => {
+    const { pipeline, data } = await readExample('mixed-stores', 'landing/');
+    const bytesOf = (path) => readFileSync(join(PROJECT_ROOT, 'examples/mixed-stores/data', path));
+    const storage = await newStorage(Object.fromEntries(Object.keys(data).map((path) => [path, bytesOf(path)])));
+
+    expect(await runPipeline(pipeline, storage)).toMatchObject({
+      code: 0,
+      report: { totals: { copied: 4, failed: 1 } },
+    });
+    expect(await storage.dump('raw/quarantine/')).toEqual({
+      'raw/quarantine/ST004.csv': data['landing/sales/ST004.csv'],
+      'raw/quarantine/ST004.csv.reason.txt': expect.stringContaining('card_no'),
+    });
+    await runPipeline('steps: [copy: { from: raw/sales.parquet, to: out/sales.csv }]', storage);
+    expect(
+      String(await storage.bytes('out/sales.csv'))
+        .split('\n')
+        .slice(1, -1),
+    ).toEqual([
+      'ORD101,ST001,Bananas,5,0.59,2024-01-15,ST001.xlsx',
+      'ORD102,ST001,Spinach,2,2.49,2024-01-15,ST001.xlsx',
+      'ORD201,ST002,Oat milk,1,3.20,2024-01-15,ST002.zip/till_1.csv',
+      'ORD202,ST002,"Rice, brown",3,4.75,2024-01-15,ST002.zip/till_2.csv',
+      'ORD301,ST003,"Pizza 12"" large",2,8.90,2024-01-15,ST003.csv',
+      'ORD302,ST003,Tea,4,1.80,2024-01-15,ST003.csv',
+    ]);
   });
 
   test('wait-for-stores copies nothing until the tenth file is there', async () => {

@@ -38,6 +38,7 @@ test.each([
   [{ columns: { v: { type: 'integer', oneOf: ['x'] } } }, {}, '"oneOf" cannot be used'],
   [{ maxRejects: 1 }, {}, 'needs "rejects"'],
   [{ maxRejects: '150%' }, { rejects: 'bad/' }, 'a share such as 1%'],
+  [{}, { to: { path: 'out/', csv: { skipFooterLines: 1 } } }, 'how to read a source'],
   [{}, { quarantine: 'src/bad/' }, 'inside the folder'],
   [{}, { quarantine: 'bad/a.csv' }, 'is a folder'],
   [{}, { quarantine: 'out/' }, 'the sink itself'],

@@ -1,6 +1,8 @@
 import { describe, expect, test } from '@jest/globals';
 import { fileRows, runInProcess } from '../support/engine.js';
+import { newFolder } from '../support/storage.js';
 import { STORES } from './routes.js';
+import { zipOf } from './zip-archive.js';
 
 const FILES = { 'src/a.csv': 'other\nx\n', 'src/b.csv': 'id\n1\n', 'src/c.csv': 'id\n"2\n', 'src/d.csv': 'id\n3\n' };
 const RULES = { expect: { columns: { id: { type: 'integer', required: true } } }, quarantine: 'held/' };
@@ -67,4 +69,12 @@ describe.each(STORES)('on $kind', ({ newStorage }) => {
     const storage = await newStorage({ 'src/a.csv': 'id,more\nx,1\n', 'src/b.csv': 'id\n1\n' });
     expect(fileRows(await run(storage, [MERGE]))).toEqual(['src/a.csv failed', 'src/b.csv copied']);
   });
+});
+
+test('a broken archive is held whole, and an archive goes once each of its files is merged or held', async () => {
+  const packed = zipOf({ 'good.csv': 'id\n1\n', 'bad.csv': 'id\nx\n', _SUCCESS: '' });
+  const storage = await newFolder({ 'src/a.zip': packed, 'src/b.zip': 'cut short' });
+  const report = await run(storage, [{ continueOnError: true, ...MERGE }, CLEAR]);
+  expect(report.totals).toMatchObject({ copied: 1, failed: 2, deleted: 2 });
+  expect(await storage.dump('held/')).toMatchObject({ 'held/a.zip/bad.csv': 'id\nx\n', 'held/b.zip': 'cut short' });
 });
