@@ -123,9 +123,10 @@ export function filesTable(report: Report, causes: readonly string[], mostBytes:
 }
 
 function describeFile(file: FileResult): string {
-  const { bytes, rowsRead = 0, rowsCopied, rowsSkipped } = file;
+  const { bytes, rowsRead, rowsCopied, rowsSkipped } = file;
   if (rowsCopied === undefined) return describeSize(file);
-  return `${formatBytes(bytes)}, ${counted(rowsRead, 'row')} read, ${rowsCopied} written, ${rowsSkipped ?? 0} rejected`;
+  const rejected = rowsSkipped ? `, ${rowsSkipped} rejected` : '';
+  return `${formatBytes(bytes)}, ${counted(rowsRead ?? rowsCopied, 'row')} read, ${rowsCopied} written${rejected}`;
 }
 
 /** The index of the cause that a run's error ends by quoting, or -1. */

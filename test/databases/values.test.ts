@@ -94,7 +94,7 @@ describe('a load', () => {
     ['date', 'yesterday', /not a date/],
     ['time', 'now', /not a time/],
     ['numeric', '1,5', /format/],
-    ['int', '1,5', /format/],
+    ['int', '1,5', /not an integer/],
     ['float8', '1,5', /format/],
     ['money', '1,5', /format/],
     ['smallint', '32768', /16-bit/],

@@ -1,7 +1,6 @@
 import fc from 'fast-check';
 import { textOf } from '../../src/rows/batch.js';
-import { FORMAT_NAMES } from '../../src/rows/formats.js';
-import { cellOf, open, read, tableOf, write } from './tables.js';
+import { cellOf, open, read, tableOf, WRITTEN_FORMATS, write } from './tables.js';
 
 /** The names may all be numbers, which are a header only where that is stated. */
 const stated = (csv) => ({ csv: { header: true, ...csv } });
@@ -25,7 +24,7 @@ async function through(format, { columns, rows }, csv) {
 
 const asText = ({ columns, rows }) => [columns.map(({ name }) => name), ...rows.map((row) => row.map(textOf))];
 
-test.each(FORMAT_NAMES.flatMap((first) => FORMAT_NAMES.map((second) => [first, second] as const)))(
+test.each(WRITTEN_FORMATS.flatMap((first) => WRITTEN_FORMATS.map((second) => [first, second] as const)))(
   'a table survives %s and then %s, nulls included',
   async (first, second) => {
     const csv = { delimiter: ',', nullValue: 'NULL' };

@@ -1,7 +1,7 @@
 import { buffer } from 'node:stream/consumers';
 import { batchOf, rowAt, Typed } from '../../src/rows/batch.js';
 import { RowFlow } from '../../src/rows/flow.js';
-import { loadFormat } from '../../src/rows/formats.js';
+import { FORMAT_NAMES, loadFormat } from '../../src/rows/formats.js';
 
 export const cellOf = (type, text) => (type === 'string' || text === null ? text : new Typed(type, text));
 
@@ -73,3 +73,5 @@ export async function write(format, table, { csv = {}, rules = {}, chunkSize, re
   const options = { csv };
   return buffer(writer.write(columns, piecesOf(flow, { sink: { format, options, columns }, chunkSize }), options));
 }
+
+export const WRITTEN_FORMATS = FORMAT_NAMES.filter((name) => name !== 'excel');

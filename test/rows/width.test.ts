@@ -1,7 +1,6 @@
-import { FORMAT_NAMES } from '../../src/rows/formats.js';
-import { open, read, tableOf, write } from './tables.js';
+import { open, read, tableOf, WRITTEN_FORMATS, write } from './tables.js';
 
-describe.each(FORMAT_NAMES)('%s', (format) => {
+describe.each(WRITTEN_FORMATS)('%s', (format) => {
   const namesOf = (width) => Array.from({ length: width }, (_, index) => `c${index}`);
   const fileOf = (names) =>
     write(
