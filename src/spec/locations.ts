@@ -17,6 +17,7 @@ const FILE_KEYS = [
   'modifiedFrom',
   'modifiedBefore',
   'partitions',
+  'entries',
   'format',
   'compression',
   ...OPTION_KEYS,

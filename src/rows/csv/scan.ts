@@ -137,8 +137,18 @@ export class Scanner {
           byte = bytes[++at] as number;
         }
         ends[cell] = at;
-        if (cell === last) break;
-        if (byte !== delimiter) break rows;
+        if (byte !== delimiter || cell === last) {
+          if (byte === quote) {
+            // A quote within the cell is text. After a space it may open the cell instead.
+            if (bytes[cell === count * width ? rowStart : (ends[cell - 1] as number) + 1] === SPACE) break rows;
+            at = this.#bareCellEnd(at);
+            ends[cell] = at;
+            byte = bytes[at] as number;
+            oddities++;
+          }
+          if (cell === last) break;
+          if (byte !== delimiter) break rows;
+        }
         byte = bytes[++at] as number;
       }
       for (; byte === delimiter; oddities++) byte = bytes[++at] as number;
@@ -153,6 +163,13 @@ export class Scanner {
     }
 
     return { count, returns, escapes, oddities, end: rowStart, line: firstLine + line, open };
+  }
+
+  #bareCellEnd(from: number): number {
+    const bytes = this.#bytes;
+    let at = from;
+    while (bytes[at] === this.#quote || this.#stops[bytes[at] as number] === 0) at++;
+    return at;
   }
 
   #mayBeBlank(rowStart: number): boolean {
