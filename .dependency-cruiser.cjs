@@ -18,6 +18,8 @@ const mayImport = Object.fromEntries(
 mayImport.report = ['core'];
 // A database gives and takes the same tables as a file format.
 mayImport.databases.push('rows');
+// It also signs in to Entra ID as storage does.
+mayImport.databases.push('stores');
 mayImport.action.push('report');
 mayImport.cli.push('report');
 

@@ -3,7 +3,7 @@ import { PipelineError, toPipelineError } from '../../core/error.js';
 import type { OidcIdentity, StoreContext } from '../store.js';
 import { agentForLibrary } from '../wire.js';
 
-const SCOPE = 'https://storage.azure.com/.default';
+const STORAGE_SCOPE = 'https://storage.azure.com/.default';
 const OIDC_AUDIENCE = 'api://AzureADTokenExchange';
 const MANAGED_IDENTITY_VARIABLE = 'FRESHMART_MANAGED_IDENTITY';
 export const SIGN_IN_LIMIT_MS = 15_000;
@@ -26,12 +26,12 @@ interface Method {
 }
 
 /** The first way that is set up. Its failure never falls through to the next, which would be another identity. */
-export function chooseSignIn(context: StoreContext): SignIn {
+export function chooseSignIn(context: StoreContext, scope = STORAGE_SCOPE): SignIn {
   const { name, advice, credential } = chooseMethod(context);
   return {
     async getToken(signal) {
       const library = await import('@azure/identity');
-      const token = await (await credential(library, optionsFor(context, signal))).getToken(SCOPE);
+      const token = await (await credential(library, optionsFor(context, signal))).getToken(scope);
       if (!token?.token) throw new Error('The answer held no token.');
       context.redactor.add(token.token);
       return token;
