@@ -11,6 +11,7 @@ export type Holding = 'files' | 'tables';
 
 const KINDS = [
   ['postgres', /^postgres(ql)?:\/\//i],
+  ['sqlserver', /^sqlserver:\/\/|^(?!\w+:\/\/)(.*;)?\s*(Server|Data Source|Addr|(Network )?Address)\s*=/is],
   ['azure', /(^|;)\s*(AccountName|BlobEndpoint|UseDevelopmentStorage)\s*=/i],
   [
     'azure',
@@ -32,10 +33,11 @@ export function connectionKind(value: string): (typeof KINDS)[number][0] | undef
 }
 
 export const UNKNOWN_CONNECTION =
-  'This is not a connection. Give an Azure connection string, https://ACCOUNT.blob.core.windows.net, a folder such as ./data, another URL, or postgres://HOST/DATABASE. SQL Server is not supported.';
+  'This is not a connection. Give an Azure connection string, https://ACCOUNT.blob.core.windows.net, a folder such as ./data, another URL, postgres://HOST/DATABASE, or sqlserver://HOST/DATABASE.';
 
 export function misuseOf(name: string, value: string, holds: Holding): string | undefined {
-  if ((connectionKind(value) === 'postgres') === (holds === 'tables')) return undefined;
+  const kind = connectionKind(value);
+  if ((kind === 'postgres' || kind === 'sqlserver') === (holds === 'tables')) return undefined;
   return holds === 'tables'
     ? `The connection "${name}" holds files, but a database is needed here.`
     : `The connection "${name}" is a database, so it takes a "table" or a "query", not a path.`;
@@ -51,6 +53,8 @@ export async function openConnection(value: string, base: string, context: Store
       return (await import('../stores/http/store.js')).openHttpStore(value, context);
     case 'postgres':
       return (await import('../databases/postgres/index.js')).openPostgres(value, context);
+    case 'sqlserver':
+      return (await import('../databases/sqlserver/index.js')).openSqlServer(value, context);
     case 'folder':
       return openFolder(value, base);
     default:

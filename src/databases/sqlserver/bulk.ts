@@ -1,0 +1,102 @@
+import { isKind, PipelineError } from '../../core/error.js';
+import { type Batch, BLANK, isBatch } from '../../rows/batch.js';
+import { asBuffer, ByteBuilder } from '../../rows/bytes.js';
+import type { Load } from '../database.js';
+import { integer, type Wire, writeValue } from './encode.js';
+import type { Session } from './session.js';
+import { typeOf } from './tedious.js';
+
+export interface BulkColumn {
+  readonly name: string;
+  readonly wire: Wire;
+  readonly required?: boolean | undefined;
+}
+
+const ROW_TOKEN = 0xd1;
+const NUMBER = integer('bigint', 8);
+
+/** The batch as TDS rows. `before` rows of the load came earlier. */
+export function encodeRows(batch: Batch, columns: readonly BulkColumn[], before: number, numbered: boolean): Buffer {
+  const out = new ByteBuilder(16 * batch.count * columns.length);
+  const texts = batch.vectors.map((vector) => vector && asBuffer(vector.bytes));
+  let [row, at] = [0, 0];
+  try {
+    for (; row < batch.count; row++) {
+      out.reserve(1);
+      out.bytes[out.size++] = ROW_TOKEN;
+      for (at = 0; at < columns.length; at++) {
+        const { wire, required } = columns[at] as BulkColumn;
+        const vector = batch.vectors[at];
+        if (vector && (vector.kinds[row] as number) > BLANK)
+          wire.write(out, (texts[at] as Buffer).toString('utf8', vector.starts[row], vector.ends[row]));
+        else if (required) throw new PipelineError('badData', 'The table takes no null there, but the cell is empty.');
+        else writeValue(out, wire, null);
+      }
+      if (numbered) NUMBER.write(out, String(before + row + 1));
+    }
+  } catch (error) {
+    if (!isKind(error, 'badData')) throw error;
+    throw new PipelineError('badData', `Column "${columns[at]?.name}": ${error.message}`, { row: before + row + 1 });
+  }
+  return out.take();
+}
+
+/** Streams the rows into a table, each with its number in the column `number` if that is given. */
+export async function bulkLoad(
+  session: Session,
+  table: string,
+  columns: readonly BulkColumn[],
+  pieces: Load['pieces'],
+  number?: string,
+): Promise<number> {
+  let count = 0;
+  async function* encoded(): AsyncGenerator<Buffer, void> {
+    for await (const piece of pieces) {
+      if (!isBatch(piece)) throw new Error('SQL Server takes batches.');
+      const before = count;
+      count += piece.count;
+      if (piece.count > 0) yield encodeRows(piece, columns, before, number !== undefined);
+    }
+  }
+  const source = encoded();
+  const first = await source.next();
+  if (first.done) return 0;
+
+  let failure: { error: unknown } | undefined;
+  // tedious takes each batch for the first cell of one row, and itself writes the token that starts it.
+  async function* rows(): AsyncGenerator<[Buffer]> {
+    try {
+      yield [(first.value as Buffer).subarray(1)];
+      for await (const bytes of source) yield [bytes.subarray(1)];
+    } catch (error) {
+      failure = { error };
+      // Closing is the one way to withdraw the rows that every server follows.
+      await session.drop();
+      throw error;
+    }
+  }
+  let stored: number | undefined;
+  const start = (done: (error?: Error | null) => void): void => {
+    const options = { checkConstraints: true, fireTriggers: true, keepNulls: true };
+    const bulk = session.connection.newBulkLoad(table, options, (error, rowCount) => {
+      stored = rowCount;
+      done(error);
+    });
+    const all = number === undefined ? columns : [...columns, { name: number, wire: NUMBER }];
+    for (const { name, wire, required } of all as BulkColumn[])
+      bulk.addColumn(name, typeOf(wire), { nullable: !required });
+    session.connection.execBulkLoad(bulk, rows());
+  };
+  try {
+    await session.send(start, () => false);
+  } catch (error) {
+    source.return().catch(() => {});
+    // The server may still be expecting rows.
+    await session.drop();
+    throw failure ? failure.error : error;
+  }
+  if (failure) throw failure.error;
+  if (stored !== count)
+    throw new PipelineError('failed', `SQL Server took ${stored} of the ${count} rows it was sent.`);
+  return count;
+}

@@ -1,0 +1,37 @@
+/** TDS counts days from 0001-01-01, and those of a `datetime` from 1900-01-01. */
+export const DAY_OF_1900 = 693_595;
+const DAY_OF_1970 = 719_162;
+const DAY_MS = 86_400_000;
+
+/** Rows tend to share their dates. */
+const REMEMBERED = 10_000;
+const dates = new Map<number, string>();
+const days = new Map<string, number>();
+
+export function dateOf(day: number): string {
+  let date = dates.get(day);
+  if (date === undefined) {
+    date = new Date((day - DAY_OF_1970) * DAY_MS).toISOString().slice(0, 10);
+    if (dates.size >= REMEMBERED) dates.clear();
+    dates.set(day, date);
+  }
+  return date;
+}
+
+/** Undefined unless it is a date from 0001-01-01 to 9999-12-31. */
+export function dayOf(date: string): number | undefined {
+  let day = days.get(date);
+  if (day === undefined) {
+    day = Date.parse(`${date}T00:00:00Z`) / DAY_MS + DAY_OF_1970;
+    if (!(day >= 0) || dateOf(day) !== date) return undefined;
+    if (days.size >= REMEMBERED) days.clear();
+    days.set(date, day);
+  }
+  return day;
+}
+
+/** The bytes of a time of day with this many digits of a second. */
+export function timeSize(scale: number): number {
+  if (scale <= 2) return 3;
+  return scale <= 4 ? 4 : 5;
+}

@@ -1,0 +1,163 @@
+import type { ValueMap } from '../../core/value.js';
+import type { Target, TargetColumn } from '../sql/dialect.js';
+import { findNamed, type Named } from '../sql/names.js';
+import { codePageOf } from './code-pages.js';
+import type { Wire } from './encode.js';
+import { qualified, splitName } from './names.js';
+import { commandOf } from './parameters.js';
+import type { Session } from './session.js';
+import { type Mapping, mappingOf } from './types.js';
+
+export interface Found extends Named {
+  readonly id: bigint;
+  readonly isView: boolean;
+}
+
+export interface ServerColumn extends TargetColumn {
+  readonly wire: Wire;
+  readonly collation: string | undefined;
+}
+
+export interface ServerTable extends Target {
+  readonly id: bigint;
+  readonly columns: readonly ServerColumn[];
+}
+
+export interface ProcedureParameter {
+  readonly name: string;
+  readonly mapping: Mapping;
+  readonly isOutput: boolean;
+}
+
+/** A null is empty text here. */
+async function ask(session: Session, text: string, parameters: ValueMap = {}): Promise<string[][]> {
+  const rows = await session.rows(commandOf({ text, parameters }));
+  return rows.map((row) => row.map((cell) => cell ?? ''));
+}
+
+const OBJECT_TYPES = { table: "'U', 'V'", procedure: "'P', 'PC'" } as const;
+
+export async function findObject(session: Session, noun: keyof typeof OBJECT_TYPES, text: string): Promise<Found> {
+  const list = async (condition: string, parameters?: ValueMap): Promise<Found[]> => {
+    const rows = await ask(
+      session,
+      `SELECT SCHEMA_NAME(schema_id), name, object_id, OBJECT_ID(QUOTENAME(name)), RTRIM(type)
+      FROM sys.objects WHERE type IN (${OBJECT_TYPES[noun]}) AND ${condition}`,
+      parameters,
+    );
+    return rows.map(([schema = '', name = '', id = '', plain, type]) => {
+      return { schema, name, id: BigInt(id), visible: id === plain, isView: type === 'V' };
+    });
+  };
+  const [found] = await findNamed(
+    {
+      noun,
+      split: splitName,
+      alike: (name) => list('LOWER(name) = LOWER(:name)', { name }),
+      all: () => list('is_ms_shipped = 0'),
+    },
+    text,
+  );
+  return found;
+}
+
+/** An alias goes by its base type. The server's own types have ids up to 256, and some have no base type. */
+const TYPE = `COALESCE(CASE WHEN user_type_id > 256 THEN TYPE_NAME(system_type_id) END, TYPE_NAME(user_type_id)),
+  max_length, precision, scale`;
+
+function mappingIn([name = '', size, precision, scale]: readonly string[], codePage: number | undefined): Mapping {
+  return mappingOf({ name, size: Number(size), precision: Number(precision), scale: Number(scale), codePage });
+}
+
+export async function columnsOf(session: Session, { id }: Found): Promise<ServerColumn[]> {
+  const rows = await ask(
+    session,
+    `SELECT name, is_nullable, is_identity, is_computed, generated_always_type, collation_name,
+      CAST(COLLATIONPROPERTY(collation_name, 'CodePage') AS int), ${TYPE}
+    FROM sys.columns WHERE object_id = :id ORDER BY column_id`,
+    { id },
+  );
+  return rows.map(([name = '', nullable, identity, computed, period, collation, codePage, ...type]) => {
+    const { declared, traits, wire } = mappingIn(type, Number(codePage) || undefined);
+    return {
+      name,
+      ...traits,
+      declared,
+      required: nullable === 'false',
+      generated: computed === 'true' || Number(period) > 0 || /^(timestamp|rowversion)$/.test(declared),
+      fixed: identity === 'true',
+      wire,
+      collation: collation || undefined,
+    };
+  });
+}
+
+/** A filtered index does not make its columns unique. */
+export async function keysOf(session: Session, { id }: Found): Promise<string[][]> {
+  const rows = await ask(
+    session,
+    `SELECT i.index_id, COL_NAME(k.object_id, k.column_id) FROM sys.indexes i
+    JOIN sys.index_columns k ON k.object_id = i.object_id AND k.index_id = i.index_id
+    WHERE i.object_id = :id AND k.object_id = :id AND i.is_unique = 1 AND i.has_filter = 0 AND i.is_disabled = 0
+      AND k.key_ordinal > 0 AND k.is_included_column = 0
+    ORDER BY i.is_primary_key DESC, i.index_id, k.key_ordinal`,
+    { id },
+  );
+  const keys = new Map<string, string[]>();
+  for (const [index = '', column = ''] of rows) keys.set(index, [...(keys.get(index) ?? []), column]);
+  return [...keys.values()];
+}
+
+/** Its type in a stage: the table's own wherever a bulk load can fill that, so that keys compare as in the table. */
+export function stagedType({ declared, wire }: ServerColumn): string {
+  return /^((var)?char\(|text$)/.test(declared) ? wire.declared.slice(1) : wire.declared;
+}
+
+/** A bulk load is sure to take it as it is sent. */
+function isOrdinary(column: ServerColumn): boolean {
+  const family = (type: string): string => type.replace('var', '').replace('numeric', 'decimal');
+  return !column.fixed && !column.generated && family(stagedType(column)) === family(column.declared);
+}
+
+export async function targetOf(session: Session, text: string): Promise<ServerTable> {
+  const found = await findObject(session, 'table', text);
+  const { id } = found;
+  const columns = await columnsOf(session, found);
+  const dependents = await ask(
+    session,
+    `SELECT DISTINCT OBJECT_NAME(parent_object_id) FROM sys.foreign_keys
+    WHERE referenced_object_id = :id AND parent_object_id <> :id AND delete_referential_action <> 0 AND is_disabled = 0`,
+    { id },
+  );
+  const rules = await ask(
+    session,
+    `SELECT 1 FROM sys.indexes WHERE object_id = :id AND is_unique = 1
+    UNION ALL SELECT 1 FROM sys.check_constraints WHERE parent_object_id = :id
+    UNION ALL SELECT 1 FROM sys.foreign_keys WHERE parent_object_id = :id
+    UNION ALL SELECT 1 FROM sys.triggers WHERE parent_id = :id`,
+    { id },
+  );
+  return {
+    id,
+    name: text,
+    sql: qualified(found),
+    columns,
+    keys: await keysOf(session, found),
+    dependents: dependents.flat(),
+    // A bulk load does not say which row broke a rule.
+    direct: !found.isView && rules.length === 0 && columns.every(isOrdinary),
+  };
+}
+
+export async function parametersOf(session: Session, { id }: Found): Promise<ProcedureParameter[]> {
+  const rows = await ask(
+    session,
+    `SELECT name, is_output, ${TYPE} FROM sys.all_parameters WHERE object_id = :id AND parameter_id > 0
+    ORDER BY parameter_id`,
+    { id },
+  );
+  const codePage = codePageOf(session.connection.databaseCollation?.codepage);
+  return rows.map(([name = '', isOutput, ...type]) => {
+    return { name: name.slice(1), mapping: mappingIn(type, codePage), isOutput: isOutput === 'true' };
+  });
+}

@@ -1,0 +1,126 @@
+import { PipelineError } from '../../core/error.js';
+import { type Cell, Typed } from '../../rows/batch.js';
+import type { Column } from '../../rows/column.js';
+import { codePageOf, decodeText } from './code-pages.js';
+import type { Metadata } from './tedious.js';
+
+/** A column of a result, and how to spell its values other than null. */
+export interface Field {
+  readonly column: Column;
+  spell(value: unknown): string;
+}
+
+type Traits = Omit<Column, 'name'>;
+
+const UNLIMITED = 0xffff;
+const SIZES: Readonly<Record<string, number>> = {
+  TinyInt: 1,
+  SmallInt: 2,
+  Int: 4,
+  BigInt: 8,
+  Real: 4,
+  SmallMoney: 4,
+  SmallDateTime: 4,
+};
+
+function traitsOf({ type, dataLength, precision, scale }: Metadata): Traits {
+  const size = SIZES[type.name] ?? dataLength ?? 8;
+  const length = size === UNLIMITED ? undefined : size;
+  switch (type.name) {
+    case 'TinyInt':
+    case 'SmallInt':
+    case 'Int':
+    case 'BigInt':
+    case 'IntN':
+      return size === 1 ? { type: 'integer', bits: 8, unsigned: true } : { type: 'integer', bits: 8 * size };
+    case 'Bit':
+    case 'BitN':
+      return { type: 'boolean' };
+    case 'Real':
+    case 'Float':
+    case 'FloatN':
+      return { type: 'double', bits: 8 * size };
+    case 'DecimalN':
+    case 'NumericN':
+      return { type: 'decimal', precision, scale };
+    case 'SmallMoney':
+    case 'Money':
+    case 'MoneyN':
+      return { type: 'decimal', precision: size === 4 ? 10 : 19, scale: 4 };
+    case 'Date':
+      return { type: 'date' };
+    case 'Time':
+      return { type: 'time', scale };
+    case 'SmallDateTime':
+    case 'DateTime':
+    case 'DateTimeN':
+      return { type: 'timestamp', scale: size === 4 ? 0 : 3 };
+    case 'DateTime2':
+      return { type: 'timestamp', scale };
+    case 'DateTimeOffset':
+      return { type: 'timestamp', scale, zoned: true };
+    case 'UniqueIdentifier':
+      return { type: 'uuid' };
+    case 'Binary':
+    case 'VarBinary':
+      return { type: 'binary', length };
+    case 'Image':
+    case 'UDT':
+      return { type: 'binary' };
+    case 'Char':
+    case 'VarChar':
+      return { type: 'string', length };
+    case 'NChar':
+    case 'NVarChar':
+      return { type: 'string', length: length && length / 2 };
+    case 'Variant':
+      return { type: 'string', problem: 'It is a sql_variant, which cannot be read exactly. CAST it in a query.' };
+    default:
+      return { type: 'string' };
+  }
+}
+
+export function fieldOf(name: string, metadata: Metadata): Field {
+  const column = { name, ...traitsOf(metadata) };
+  return { column, spell: spellerOf(column, codePageOf(metadata.collation?.codepage)) };
+}
+
+function spellerOf({ name, type, bits, problem }: Column, codePage: number | undefined): Field['spell'] {
+  const refuse = (cause: string): never => {
+    throw new PipelineError('badData', `Column "${name}": ${cause}`);
+  };
+  if (problem) return () => refuse(problem);
+  switch (type) {
+    case 'string':
+      return (value) => {
+        const text = typeof value === 'string' ? value : decodeText(value as Buffer, codePage);
+        if (text === undefined) return refuse('It has bytes that are not text in its code page. CAST it to varbinary.');
+        return /\p{Cs}/u.test(text) ? refuse('It has half of a surrogate pair. CAST it to varbinary.') : text;
+      };
+    case 'binary':
+      return (value) => (value as Buffer).toString('base64');
+    case 'double':
+      return (value) => spellFloat(value as number, bits);
+    case 'integer':
+    case 'boolean':
+      return String;
+    default:
+      // Should a build lose the hook on tedious, a float or a Date would come.
+      return (value) => (typeof value === 'string' ? value : refuse('It could not be read exactly.'));
+  }
+}
+
+/** With the fewest digits that give the same float. */
+function spellFloat(value: number, bits: number | undefined): string {
+  if (Object.is(value, -0)) return '-0';
+  for (let digits = 1; bits === 32 && digits <= 9; digits++) {
+    const short = Number(value.toPrecision(digits));
+    if (Math.fround(short) === value) return String(short).replace('+', '');
+  }
+  return String(value).replace('+', '');
+}
+
+export function cellOf({ column: { type }, spell }: Field, value: unknown): Cell {
+  if (value === null) return null;
+  return type === 'string' ? spell(value) : new Typed(type, spell(value));
+}

@@ -1,0 +1,92 @@
+import { isIP } from 'node:net';
+import type { ConnectionAuthentication, ConnectionConfiguration } from 'tedious';
+import { onAbort, sleep } from '../../core/abort.js';
+import { CANNOT_OPEN, connectFailure, type Fault, isTransient } from './failure.js';
+import type { Settings } from './settings.js';
+import { Connection } from './tedious.js';
+
+/** A paused serverless database takes about a minute to resume. Microsoft advises 5 s before the first retry. */
+const PAUSES_MS = [5000, 10_000, 15_000, 30_000, 30_000, 30_000];
+const AZURE = /\.database\.(windows\.net|usgovcloudapi\.net|chinacloudapi\.cn)$/i;
+
+export interface Dialing {
+  readonly settings: Settings;
+  /** An Entra ID token, for settings without a login. */
+  token(signal: AbortSignal): Promise<string | undefined>;
+  notify?: ((message: string) => void) | undefined;
+}
+
+/** The audience of a token, which differs in each of Azure's clouds. */
+export function scopeOf({ host }: Settings): string {
+  return `https://database.${AZURE.exec(host)?.[1]?.toLowerCase() ?? 'windows.net'}/.default`;
+}
+
+export async function connect(dialing: Dialing, signal: AbortSignal, pauses = PAUSES_MS): Promise<Connection> {
+  const { settings } = dialing;
+  for (let tries = 0; ; tries++) {
+    const connection = new Connection(configurationOf(settings, await dialing.token(signal)));
+    const faults: Fault[] = [];
+    const error = await logIn(connection, faults, signal);
+    if (!error) return connection;
+    signal.throwIfAborted();
+    const mayPass = isTransient(faults) || (AZURE.test(settings.host) && tries < 2 && isUnsettled(faults, error));
+    const pause = mayPass ? pauses[tries] : undefined;
+    if (pause === undefined) throw connectFailure(settings, faults, error);
+    if (tries === 0)
+      dialing.notify?.(`Connection "${settings.name}": the database is not available yet. Trying again.`);
+    await sleep(pause, signal);
+  }
+}
+
+/** Azure's gateway may also drop a login, or let it time out, while a database resumes or moves. */
+function isUnsettled(faults: readonly Fault[], error: Error): boolean {
+  if (faults.length > 0) return faults.some(({ number }) => number === CANNOT_OPEN);
+  return [error, error.cause].some((one) => /^(ETIMEOUT|ECONNRESET)$/.test((one as NodeJS.ErrnoException)?.code ?? ''));
+}
+
+async function logIn(connection: Connection, faults: Fault[], signal: AbortSignal): Promise<Error | undefined> {
+  signal.throwIfAborted();
+  const hear = (fault: Fault): number => faults.push(fault);
+  // A lost connection also fails its request, which is where it is reported.
+  connection.on('error', () => {}).on('errorMessage', hear);
+  const stopListening = onAbort(signal, () => connection.close());
+  const error = await new Promise<Error | undefined>((resolve) => connection.connect(resolve));
+  stopListening();
+  connection.off('errorMessage', hear);
+  if (error) connection.close();
+  return error;
+}
+
+function authenticationOf({ login }: Settings, token: string): ConnectionAuthentication {
+  if (!login) return { type: 'azure-active-directory-access-token', options: { token } };
+  const { user: userName, password, domain } = login;
+  return domain
+    ? { type: 'ntlm', options: { userName, password, domain } }
+    : { type: 'default', options: { userName, password } };
+}
+
+export function configurationOf(settings: Settings, token = ''): ConnectionConfiguration {
+  const { host, port, instance, database, certificate, certificateHost } = settings;
+  return {
+    server: host,
+    authentication: authenticationOf(settings, token),
+    options: {
+      ...(instance ? { instanceName: instance } : { port: port as number }),
+      ...(database && { database }),
+      ...(certificateHost && !isIP(certificateHost) && { serverName: certificateHost }),
+      encrypt: settings.strictTls ? 'strict' : true,
+      trustServerCertificate: settings.trustsServer,
+      cryptoCredentialsDetails: certificate ? { ca: certificate } : {},
+      appName: settings.applicationName,
+      readOnlyIntent: settings.readOnly,
+      multiSubnetFailover: settings.multiSubnet,
+      connectTimeout: settings.connectTimeoutMs,
+      // A step's own timeout is the only one, and retries are counted here.
+      requestTimeout: 0,
+      maxRetriesOnTransientErrors: 0,
+      lowerCaseGuids: true,
+      // The most that Microsoft allows with TLS.
+      packetSize: 16_000,
+    },
+  };
+}

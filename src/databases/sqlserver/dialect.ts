@@ -1,0 +1,158 @@
+import { isKind, PipelineError } from '../../core/error.js';
+import type { Load, Statement } from '../database.js';
+import type { Dialect } from '../sql/dialect.js';
+import { bulkLoad } from './bulk.js';
+import { type ServerColumn, type ServerTable, stagedType, targetOf } from './catalog.js';
+import { qualified, quoted, splitName } from './names.js';
+import { commandOf } from './parameters.js';
+import type { Session } from './session.js';
+import { enclosedCommand } from './statement.js';
+
+type Columns = readonly ServerColumn[];
+
+/** A foreign key's, which is also that of a check. */
+const CONFLICT = '547';
+
+/** What tells two values apart. Text as it is would compare without its case or final spaces, and some types not at all. */
+function exactly(column: ServerColumn, side: string): string[] {
+  const value = `${side}.${quoted(column.name)}`;
+  if (column.type === 'binary')
+    return [`CAST(${value} AS varbinary(max))`, `DATALENGTH(CAST(${value} AS varbinary(max)))`];
+  if (column.type !== 'string') return [value];
+  // The table fills these with spaces, and the stage does not.
+  const text = /^n?char\(/.test(column.declared) ? `RTRIM(${value})` : value;
+  return [`CAST(CAST(${text} AS nvarchar(max)) + N'.' AS nvarchar(max)) COLLATE Latin1_General_BIN2`];
+}
+
+export function differs(columns: Columns): string {
+  return columns
+    .flatMap((column) => {
+      const name = quoted(column.name);
+      const staged = exactly(column, 's');
+      return [
+        ...exactly(column, 't').map((stored, at) => `${stored} <> ${staged[at]}`),
+        `(t.${name} IS NULL AND s.${name} IS NOT NULL)`,
+        `(t.${name} IS NOT NULL AND s.${name} IS NULL)`,
+      ];
+    })
+    .join(' OR ');
+}
+
+/** A load's SQL, on one connection. */
+export class SqlServerDialect implements Dialect<ServerTable> {
+  readonly stage = '#freshmart_stage';
+  readonly quoted = quoted;
+  readonly differs = differs;
+  readonly #session: Session;
+
+  constructor(session: Session) {
+    this.#session = session;
+  }
+
+  update(table: ServerTable, assignments: string, condition: string): string {
+    return `UPDATE t SET ${assignments} FROM ${table.sql} t, ${this.stage} s WHERE ${condition}`;
+  }
+
+  async begin(): Promise<void> {
+    this.#session.altered = true;
+    await this.#session.begin();
+    // A server can be set to count no rows, or to give up a transaction at any error.
+    await this.#session.run({ text: 'SET NOCOUNT OFF; SET XACT_ABORT OFF' });
+  }
+
+  async create(name: string, definition: string): Promise<void> {
+    const parts = splitName(name);
+    const sql = qualified(parts);
+    const isThere = (): Promise<boolean> =>
+      this.#session
+        .rows(commandOf({ text: 'SELECT OBJECT_ID(:sql)', parameters: { sql } }))
+        .then(([row]) => Boolean(row?.[0]));
+    if (await isThere()) return;
+    await this.#hold(`create ${parts.name.toLowerCase()}`, false);
+    if (!(await isThere())) await this.#session.run({ text: `CREATE TABLE ${sql} (${definition})` });
+  }
+
+  find(name: string): Promise<ServerTable> {
+    return targetOf(this.#session, name);
+  }
+
+  lock({ id }: ServerTable, shared: boolean): Promise<void> {
+    return this.#hold(`load ${id}`, shared);
+  }
+
+  /** A lock of the application's own, which holds up no reader and needs no right to the table. */
+  async #hold(resource: string, shared: boolean): Promise<void> {
+    const text = `DECLARE @outcome int;
+      EXEC @outcome = sp_getapplock @Resource = :name, @LockMode = :mode, @LockOwner = 'Transaction', @LockTimeout = -1;
+      SELECT @outcome`;
+    const parameters = { name: `freshmart-copy ${resource}`, mode: shared ? 'Shared' : 'Exclusive' };
+    const [[outcome] = []] = await this.#session.rows(commandOf({ text, parameters }));
+    if (outcome !== '0' && outcome !== '1')
+      throw new PipelineError('failed', `SQL Server did not grant the load its lock (sp_getapplock gave ${outcome}).`);
+  }
+
+  async before(statement: Statement): Promise<number> {
+    const { deleted } = await this.#session.run(enclosedCommand(statement, '"before"'));
+    await this.#session.checkTransaction('"before"');
+    return deleted;
+  }
+
+  /** The counts that the server sends by itself include those of triggers. */
+  async count(sql: string): Promise<number> {
+    const [[count] = []] = await this.#session.rows({ text: `${sql}; SELECT ROWCOUNT_BIG()` });
+    return Number(count);
+  }
+
+  async firstRow(list: string, rest: string): Promise<(string | null)[] | undefined> {
+    return (await this.#session.rows({ text: `SELECT TOP 1 ${list} ${rest}` }))[0];
+  }
+
+  copy(table: ServerTable, columns: Columns, pieces: Load['pieces']): Promise<number> {
+    return bulkLoad(this.#session, table.sql, columns, pieces);
+  }
+
+  async fillStage(_table: ServerTable, columns: Columns, number: string, pieces: Load['pieces']): Promise<number> {
+    // A temporary table would otherwise take the collation of tempdb.
+    const parts = columns.map((column) => {
+      const collation = column.wire.isText ? ` COLLATE ${column.collation ?? 'DATABASE_DEFAULT'}` : '';
+      return `${quoted(column.name)} ${stagedType(column)}${collation} NULL`;
+    });
+    await this.#session.run({ text: `CREATE TABLE ${this.stage} (${parts.join(', ')}, ${number} bigint NULL)` });
+    const nullable = columns.map(({ name, wire }) => ({ name, wire }));
+    return bulkLoad(this.#session, this.stage, nullable, pieces, splitName(number).name);
+  }
+
+  async attempt(statements: readonly string[]): Promise<number[] | PipelineError> {
+    await this.#session.run({ text: 'SAVE TRANSACTION attempt' });
+    try {
+      const counts: number[] = [];
+      for (const statement of statements) counts.push(await this.count(statement));
+      return counts;
+    } catch (error) {
+      if (!isKind(error, 'badData')) throw error;
+      // This fails where the error took the whole transaction with it, as a trigger's does.
+      await this.#session.run({ text: 'ROLLBACK TRANSACTION attempt' }).catch(() => Promise.reject(error));
+      return error;
+    }
+  }
+
+  refersAhead(alone: PipelineError, whole: PipelineError): boolean {
+    return alone.context.code === CONFLICT && alone.message !== whole.message;
+  }
+
+  /** The server itself moves the next value past those that are inserted. */
+  async keepingIdentities<R>(table: ServerTable, columns: Columns, write: () => Promise<R>): Promise<R> {
+    if (!columns.some(({ fixed }) => fixed)) return write();
+    await this.#session.run({ text: `SET IDENTITY_INSERT ${table.sql} ON` });
+    const written = await write();
+    await this.#session.run({ text: `SET IDENTITY_INSERT ${table.sql} OFF` });
+    return written;
+  }
+
+  async commit(committing: () => void): Promise<void> {
+    await this.#session.checkTransaction('A trigger');
+    this.#session.check();
+    committing();
+    await this.#session.commit();
+  }
+}

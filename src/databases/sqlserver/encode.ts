@@ -1,0 +1,237 @@
+import type { ByteBuilder } from '../../rows/bytes.js';
+import { refuse } from '../../rows/convert/refuse.js';
+import { DAY_OF_1900, dayOf, timeSize } from './calendar.js';
+import { sizeIn } from './code-pages.js';
+
+/** How values of one type are sent, in a bulk load or as a parameter. */
+export interface Wire {
+  readonly declared: string;
+  /** TDS's TYPE_INFO, without the collation that follows it for text. */
+  readonly info: readonly number[];
+  readonly isText?: boolean;
+  readonly nothing: readonly number[];
+  /** Refuses what the type cannot hold exactly. */
+  write(out: ByteBuilder, text: string): void;
+}
+
+/** Makes room for a value and the byte that gives its size, and returns where the value goes. */
+function place(out: ByteBuilder, size: number): number {
+  out.reserve(size + 1);
+  out.bytes[out.size] = size;
+  out.size += size + 1;
+  return out.size - size;
+}
+
+function sized(declared: string, info: number[], write: Wire['write']): Wire {
+  return { declared, info, nothing: [0], write };
+}
+
+export function integer(declared: string, size: number): Wire {
+  const [least, most] = size === 1 ? [0, 255] : [-(2 ** (8 * size - 1)), 2 ** (8 * size - 1) - 1];
+  return sized(declared, [0x26, size], (out, text) => {
+    if (!/^[-+]?\d+$/.test(text)) refuse(text, 'is not an integer');
+    const at = place(out, size);
+    if (size === 8) {
+      const value = BigInt(text);
+      if (value !== BigInt.asIntN(64, value)) refuse(text, 'does not fit a bigint');
+      return void out.view.setBigInt64(at, value, true);
+    }
+    const value = Number(text);
+    if (value < least || value > most) refuse(text, `does not fit the type ${declared}`);
+    if (size === 1) out.bytes[at] = value;
+    else out.bytes.writeIntLE(value, at, size);
+  });
+}
+
+export const BIT = sized('bit', [0x68, 1], (out, text) => {
+  const isTrue = /^\s*(1|t|true|y|yes|on)\s*$/i.test(text);
+  if (!isTrue && !/^\s*(0|f|false|n|no|off)\s*$/i.test(text)) refuse(text, 'is not true or false');
+  const at = place(out, 1);
+  out.bytes[at] = Number(isTrue);
+});
+
+export function float(size: number): Wire {
+  const declared = size === 4 ? 'real' : 'float';
+  return sized(declared, [0x6d, size], (out, text) => {
+    const value = size === 4 ? Math.fround(Number(text)) : Number(text);
+    if (!Number.isFinite(value)) refuse(text, `is not a number that the type ${declared} holds`);
+    const at = place(out, size);
+    if (size === 4) out.view.setFloat32(at, value, true);
+    else out.view.setFloat64(at, value, true);
+  });
+}
+
+/** The digits of a number times ten to the `scale`, without its sign or leading zeros. */
+function unitsOf(text: string, scale: number, declared: string): string {
+  const [, whole = '', fraction = ''] =
+    /^[-+]?(?=\.?\d)(\d*)(?:\.(\d*))?$/.exec(text) ?? refuse(text, `is not a number that the type ${declared} holds`);
+  if (fraction.length > scale && /[1-9]/.test(fraction.slice(scale)))
+    refuse(text, `has more than the ${scale} decimal places of the type ${declared}`);
+  return `${whole}${fraction.slice(0, scale).padEnd(scale, '0')}`.replace(/^0+/, '');
+}
+
+export function decimal(precision: number, scale: number): Wire {
+  const declared = `decimal(${precision},${scale})`;
+  // A small precision would allow fewer bytes, but Babelfish reads 17 whatever it is told.
+  const size = 17;
+  return sized(declared, [0x6a, size, precision, scale], (out, text) => {
+    const digits = unitsOf(text, scale, declared);
+    if (digits.length > precision) refuse(text, `does not fit the type ${declared}`);
+    const at = place(out, size);
+    out.bytes[at] = text[0] === '-' && digits !== '' ? 0 : 1;
+    let next = at + 1;
+    if (digits.length <= 9) next = out.bytes.writeUInt32LE(Number(digits), next);
+    else
+      for (let units = BigInt(digits); units > 0n; units >>= 32n)
+        next = out.bytes.writeUInt32LE(Number(units & 0xffffffffn), next);
+    while (next < at + size) next = out.bytes.writeUInt32LE(0, next);
+  });
+}
+
+export function money(size: number): Wire {
+  const declared = size === 4 ? 'smallmoney' : 'money';
+  return sized(declared, [0x6e, size], (out, text) => {
+    const units = BigInt(unitsOf(text, 4, declared)) * (text[0] === '-' ? -1n : 1n);
+    if (units !== BigInt.asIntN(8 * size, units)) refuse(text, `does not fit the type ${declared}`);
+    const at = place(out, size);
+    if (size === 8) out.view.setInt32(at, Number(units >> 32n), true);
+    out.view.setInt32(at + size - 4, Number(BigInt.asIntN(32, units)), true);
+  });
+}
+
+function dayIn(text: string, date: string): number {
+  return dayOf(date) ?? refuse(text, 'is not a date from the year 1 to 9999');
+}
+
+/** The time of day, in units of the `scale`th digit of a second. */
+function timeIn(text: string, time: string, scale: number): number {
+  const [, hours, minutes, seconds, fraction = ''] =
+    /^([01]\d|2[0-3]):([0-5]\d):([0-5]\d)(?:\.(\d+))?$/.exec(time) ?? refuse(text, 'has no time that SQL Server holds');
+  if (/[1-9]/.test(fraction.slice(scale))) refuse(text, `has more than ${scale} digits of a second`);
+  const whole = 3600 * Number(hours) + 60 * Number(minutes) + Number(seconds);
+  return whole * 10 ** scale + Number(fraction.slice(0, scale).padEnd(scale, '0'));
+}
+
+function momentIn(text: string, scale: number): [day: number, time: number] {
+  return [dayIn(text, text.slice(0, 10)), timeIn(text, text.slice(11).replace(/Z$/, '') || '00:00:00', scale)];
+}
+
+export const DATE = sized('date', [0x28], (out, text) => {
+  const at = place(out, 3);
+  out.bytes.writeUIntLE(dayIn(text, text), at, 3);
+});
+
+export function time(scale: number): Wire {
+  const size = timeSize(scale);
+  return sized(`time(${scale})`, [0x29, scale], (out, text) => {
+    const at = place(out, size);
+    out.bytes.writeUIntLE(timeIn(text, text, scale), at, size);
+  });
+}
+
+/** An instant comes in UTC, and so has the offset zero. */
+export function dateTime2(scale: number, zoned: boolean): Wire {
+  const size = timeSize(scale);
+  return sized(`${zoned ? 'datetimeoffset' : 'datetime2'}(${scale})`, [zoned ? 0x2b : 0x2a, scale], (out, text) => {
+    const [day, units] = momentIn(text, scale);
+    const at = place(out, size + (zoned ? 5 : 3));
+    out.bytes.writeUIntLE(units, at, size);
+    out.bytes.writeUIntLE(day, at + size, zoned ? 5 : 3);
+  });
+}
+
+const DAY_OF_1753 = 639_905;
+
+export const DATETIME = sized('datetime', [0x6f, 8], (out, text) => {
+  const [day, milliseconds] = momentIn(text, 3);
+  if (day < DAY_OF_1753) refuse(text, 'is before 1753, where a datetime starts. Make the column a datetime2');
+  const ticks = Math.round((milliseconds * 3) / 10);
+  if (Math.round((ticks * 10) / 3) !== milliseconds)
+    refuse(text, 'would be rounded, as the milliseconds of a datetime end in 0, 3 or 7. Make the column a datetime2');
+  const at = place(out, 8);
+  out.view.setInt32(at, day - DAY_OF_1900, true);
+  out.view.setUint32(at + 4, ticks, true);
+});
+
+export const SMALLDATETIME = sized('smalldatetime', [0x6f, 4], (out, text) => {
+  const [day, seconds] = momentIn(text, 0);
+  if (day < DAY_OF_1900 || day > DAY_OF_1900 + 0xffff || seconds % 60 !== 0)
+    refuse(text, 'is not a whole minute from 1900-01-01 to 2079-06-06, which a smalldatetime has to be');
+  const at = place(out, 4);
+  out.view.setUint16(at, day - DAY_OF_1900, true);
+  out.view.setUint16(at + 2, seconds / 60, true);
+});
+
+export const UUID = sized('uniqueidentifier', [0x24, 16], (out, text) => {
+  const digits = text.replace(/^\{(.*)\}$/, '$1').replaceAll('-', '');
+  if (!/^[\da-f]{32}$/i.test(digits)) refuse(text, 'is not a UUID');
+  const bytes = Buffer.from(digits, 'hex');
+  // The first three groups are sent with their low byte first.
+  bytes.subarray(0, 4).swap32();
+  bytes.subarray(4, 8).swap16();
+  const at = place(out, 16);
+  bytes.copy(out.bytes, at);
+});
+
+/** Without a limit, a value is sent as a list of chunks, here of one. */
+function varying(name: 'nvarchar' | 'varbinary', length: number | undefined, check: (text: string) => string): Wire {
+  const isText = name === 'nvarchar';
+  const [most, width] = isText ? [4000, 2] : [8000, 1];
+  const isLimited = length !== undefined && length <= most;
+  const limit = isLimited ? length * width : 0xffff;
+  return {
+    declared: `${name}(${isLimited ? length : 'max'})`,
+    info: [isText ? 0xe7 : 0xa5, limit & 0xff, limit >> 8],
+    isText,
+    nothing: Array(isLimited ? 2 : 8).fill(0xff),
+    write(out, given) {
+      const text = check(given);
+      const size = isText ? 2 * text.length : text.length / 2;
+      out.reserve(size + 16);
+      const { bytes } = out;
+      let at = out.size;
+      if (isLimited) at = bytes.writeUInt16LE(size, at);
+      else {
+        // The total is "unknown", as Microsoft's own clients send it in a bulk load.
+        at = bytes.writeInt32LE(-1, bytes.writeInt32LE(-2, at));
+        if (size > 0) at = bytes.writeUInt32LE(size, at);
+      }
+      at += bytes.write(text, at, isText ? 'utf16le' : 'hex');
+      out.size = isLimited ? at : bytes.writeUInt32LE(0, at);
+    },
+  };
+}
+
+export function unicode(length: number | undefined): Wire {
+  return varying('nvarchar', length, (text) =>
+    text.length > (length ?? Infinity) ? refuse(text, `is longer than the ${length} UTF-16 units of its type`) : text,
+  );
+}
+
+/** It is sent as Unicode, once it is known that the server will convert it without loss. */
+export function inCodePage(length: number | undefined, codePage: number | undefined): Wire {
+  return varying('nvarchar', length, (text) => {
+    const size =
+      sizeIn(text, codePage) ??
+      refuse(text, `has a character that code page ${codePage ?? 'of its type'} lacks. Make the type nvarchar`);
+    return size > (length ?? Infinity) ? refuse(text, `is longer than the ${length} bytes of its type`) : text;
+  });
+}
+
+/** Takes hexadecimal digits after `\x`. A server would fill a short value of a fixed length with zeros. */
+export function binary(length: number | undefined, isFixed: boolean): Wire {
+  return varying('varbinary', length, (text) => {
+    if (!/^\\x[\da-f]*$/i.test(text) || text.length % 2 !== 0) refuse(text, 'is not binary');
+    const size = text.length / 2 - 1;
+    if (size > (length ?? Infinity) || (isFixed && size !== length))
+      refuse(text, `has ${size} bytes, but its type holds ${isFixed ? 'exactly' : 'at most'} ${length}`);
+    return text.slice(2);
+  });
+}
+
+export function writeValue(out: ByteBuilder, wire: Wire, text: string | null): void {
+  if (text === null) {
+    out.reserve(wire.nothing.length);
+    for (const byte of wire.nothing) out.bytes[out.size++] = byte;
+  } else wire.write(out, text);
+}

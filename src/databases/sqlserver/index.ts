@@ -1,0 +1,74 @@
+import { chooseSignIn } from '../../stores/azure/sign-in.js';
+import { Tokens } from '../../stores/azure/tokens.js';
+import type { Database, DatabaseContext } from '../database.js';
+import { loadTable } from '../sql/load.js';
+import { Pool } from '../sql/pool.js';
+import { columnsOf, findObject, keysOf } from './catalog.js';
+import { connect, type Dialing, scopeOf } from './connect.js';
+import { SqlServerDialect } from './dialect.js';
+import { lockWatch } from './locks.js';
+import { qualified, splitName } from './names.js';
+import { commandOf } from './parameters.js';
+import { readRows } from './read.js';
+import { Session } from './session.js';
+import { readSettings } from './settings.js';
+import { callOf, resultOf } from './statement.js';
+import type { Connection } from './tedious.js';
+import { columnFor } from './types.js';
+
+/** Nothing connects until it is used. */
+export function openSqlServer(value: string, context: DatabaseContext): Database {
+  const settings = readSettings(value, context.connection);
+  if (settings.login) context.redactor.add(settings.login.password);
+  const tokens = settings.login ? undefined : new Tokens(chooseSignIn(context, scopeOf(settings)));
+  const pool = poolOf({
+    settings,
+    token: async (signal) => tokens?.current(signal),
+    notify: context.notify?.bind(context),
+  });
+  return {
+    maxConnections: settings.maxConnections,
+    address(table) {
+      const { schema = 'dbo', name } = splitName(table);
+      const { host, port, instance, database = '' } = settings;
+      return `sqlserver://${host}:${port ?? instance}/${database}/${schema}.${name}`.toLowerCase();
+    },
+    call: (call, signal) => pool.use(signal, async (session) => resultOf(session, await callOf(session, call))),
+    async execute(statement, signal) {
+      const command = commandOf(statement);
+      return pool.use(signal, (session) => resultOf(session, command));
+    },
+    read: (query, signal, use) => pool.use(signal, (session) => readRows(session, query, use)),
+    describe: (table, signal) =>
+      pool.use(signal, async (session) => {
+        const found = await findObject(session, 'table', table);
+        const columns = (await columnsOf(session, found)).map(({ wire: _, collation: __, ...column }) => column);
+        return { columns, keys: await keysOf(session, found) };
+      }),
+    isEmpty: (table, signal) =>
+      pool.use(signal, async (session) => {
+        const text = `SELECT TOP 1 1 FROM ${qualified(await findObject(session, 'table', table))}`;
+        return (await session.rows({ text })).length === 0;
+      }),
+    columnFor,
+    load: (table, load, signal) => pool.use(signal, (session) => loadTable(new SqlServerDialect(session), table, load)),
+    close: () => pool.close(),
+  };
+}
+
+function poolOf(dialing: Dialing): Pool<{ connection: Connection; id: number }, Session> {
+  return new Pool(dialing.settings.maxConnections, {
+    async connect(signal, lost) {
+      const connection = (await connect(dialing, signal)).on('end', lost).on('error', lost);
+      try {
+        const [[id] = []] = await new Session(connection, signal).rows({ text: 'SELECT @@SPID' });
+        return { connection, id: Number(id) };
+      } catch (error) {
+        connection.close();
+        throw error;
+      }
+    },
+    lease: ({ connection, id }, signal) => new Session(connection, signal, lockWatch(dialing, id)),
+    close: async ({ connection }) => connection.close(),
+  });
+}

@@ -1,0 +1,46 @@
+import { sleep } from '../../core/abort.js';
+import { connect, type Dialing } from './connect.js';
+import { Session, type Watch } from './session.js';
+
+const FIRST_LOOK_MS = 5000;
+const LONGEST_PAUSE_MS = 60_000;
+
+/** Says once for each request that it waits for a lock. Only another connection can tell. */
+export function lockWatch(dialing: Dialing, sessionId: number): Watch | undefined {
+  const { notify, settings } = dialing;
+  if (!notify) return undefined;
+  const watch = async (isQuiet: () => boolean, signal: AbortSignal): Promise<void> => {
+    for (let pause = FIRST_LOOK_MS; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
+      await sleep(pause, signal);
+      const blocker = await blockerOf(dialing, sessionId, signal).catch(() => undefined);
+      signal.throwIfAborted();
+      if (blocker === 0) continue;
+      if (blocker !== undefined)
+        notify(`Connection "${settings.name}": waiting for a lock that session ${blocker} holds.`);
+      else if (isQuiet())
+        notify(
+          `Connection "${settings.name}": no answer yet. It may be waiting for a lock, which this login may not see.`,
+        );
+      return;
+    }
+  };
+  return (isQuiet) => {
+    const controller = new AbortController();
+    watch(isQuiet, controller.signal).catch(() => {});
+    return () => controller.abort();
+  };
+}
+
+/** Zero for none, and undefined if the login cannot see other sessions. */
+async function blockerOf(dialing: Dialing, sessionId: number, signal: AbortSignal): Promise<number | undefined> {
+  const connection = await connect(dialing, signal, []);
+  signal.addEventListener('abort', () => connection.close());
+  try {
+    const text = `SELECT blocked FROM sys.sysprocesses WHERE spid = ${sessionId}`;
+    const blockers = (await new Session(connection, signal).rows({ text })).map(([blocker]) => Number(blocker));
+    // The threads of one query block each other.
+    return blockers.length === 0 ? undefined : (blockers.find((one) => one > 0 && one !== sessionId) ?? 0);
+  } finally {
+    connection.close();
+  }
+}

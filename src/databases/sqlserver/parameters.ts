@@ -1,0 +1,74 @@
+import { isKind, PipelineError } from '../../core/error.js';
+import { toJson } from '../../core/json.js';
+import type { Value } from '../../core/value.js';
+import { textOf } from '../../rows/batch.js';
+import { ByteBuilder } from '../../rows/bytes.js';
+import { fitConverter } from '../../rows/convert/fit.js';
+import type { Statement } from '../database.js';
+import { placeValues } from '../sql/placeholders.js';
+import { BIT, decimal, float, integer, unicode, type Wire, writeValue } from './encode.js';
+import { SYNTAX } from './names.js';
+import type { Mapping } from './types.js';
+
+export interface Parameter {
+  /** Without its "@". */
+  readonly name: string;
+  readonly wire: Wire;
+  readonly bytes: Buffer;
+  readonly isOutput?: boolean;
+}
+
+/** SQL without `parameters` is a batch, whose settings outlast it. */
+export interface Command {
+  readonly text: string;
+  readonly parameters?: readonly Parameter[] | undefined;
+  /** For a procedure: the names of its outputs. The keys are the parameters that bring them back. */
+  readonly outputs?: ReadonlyMap<string, string>;
+}
+
+export function parameterOf(name: string, wire: Wire, text: string | null): Parameter {
+  const out = new ByteBuilder();
+  writeValue(out, wire, text);
+  return { name, wire, bytes: out.take() };
+}
+
+function spelled(value: Value): string | null {
+  if (value === null) return null;
+  return typeof value === 'object' ? toJson(value) : String(value);
+}
+
+function wireFor(value: Value, text: string): Wire {
+  // Functions such as DATEADD take no bigint.
+  if (typeof value === 'bigint') return value === BigInt.asIntN(32, value) ? integer('int', 4) : integer('bigint', 8);
+  if (typeof value === 'boolean') return BIT;
+  if (typeof value !== 'number') return unicode(text.length <= 4000 ? 4000 : undefined);
+  // As a float, 19.99 would reach a decimal as 19.989999999999998.
+  const [, whole, fraction = ''] = /^-?(\d+)(?:\.(\d+))?$/.exec(text) ?? [];
+  return whole ? decimal(whole.length + fraction.length, fraction.length) : float(8);
+}
+
+/** Each `:name` becomes a parameter of its value's own type. */
+export function commandOf(statement: Statement): Command {
+  const { text, values } = placeValues(statement, SYNTAX);
+  const parameters = values.map((value, index) => {
+    const spelling = spelled(value);
+    return parameterOf(SYNTAX.marker(index + 1).slice(1), wireFor(value, spelling ?? ''), spelling);
+  });
+  return { text, parameters: parameters.length > 0 ? parameters : undefined };
+}
+
+/** A value in a procedure's own type, since the server would round it or cut it without a word. */
+export function argumentOf(name: string, { traits, wire }: Mapping, value: Value): Parameter {
+  const text = spelled(value);
+  try {
+    if (text === null) return parameterOf(name, wire, null);
+    // A time in UTC, as utcnow() gives it, suits a type without a zone.
+    const [fit] = fitConverter({ name, type: 'string', stated: text.endsWith('Z') }, { name, ...traits }, false);
+    return parameterOf(name, wire, fit ? textOf(fit.convert(text)) : text);
+  } catch (error) {
+    if (!isKind(error, 'badData')) throw error;
+    // The advice is about a copy's columns.
+    const reason = error.message.replace(/(?<=\.) (Set "allowRounding|To store it|Use the type|Make the )[^\\]*$/, '');
+    throw new PipelineError('badData', `Parameter "${name}": ${reason.replace("the column's", "its type's")}`);
+  }
+}

@@ -1,0 +1,187 @@
+import { PipelineError } from '../../core/error.js';
+import { textOf } from '../../rows/batch.js';
+import type { Lease } from '../sql/pool.js';
+import { cellOf, type Field, fieldOf } from './cells.js';
+import { type Fault, statementFailure } from './failure.js';
+import type { Command } from './parameters.js';
+import { type Connection, keepBytes, onDone, Request, typeOf } from './tedious.js';
+
+/** A server that has not answered a cancel by then hears of it when the connection closes. */
+const CANCEL_WAIT_MS = 500;
+/** TDS's numbers for SELECT INTO, INSERT, DELETE, UPDATE and MERGE. */
+const CHANGES = [194, 195, 196, 197, 279];
+const DELETE = 196;
+
+export type Values = readonly { readonly value: unknown }[];
+
+export interface Listener {
+  /** A result starts. */
+  fields?(fields: readonly Field[]): void;
+  row?(values: Values): void;
+  output?(field: Field, value: unknown): void;
+}
+
+export interface Outcome {
+  /** As the server counts them, which it does not under SET NOCOUNT ON. */
+  changed: number;
+  deleted: number;
+}
+
+/** Looks out for a lock while a request lasts. Returns the function that ends that. */
+export type Watch = (isQuiet: () => boolean) => () => void;
+
+/** One operation's use of one connection. */
+export class Session implements Lease {
+  readonly connection: Connection;
+  /** It may have left settings or temporary tables that the next operation must not inherit. */
+  altered = false;
+  readonly #signal: AbortSignal;
+  readonly #watch: Watch | undefined;
+  #running: Promise<unknown> | undefined;
+  #request: Request | undefined;
+  #dropped: Promise<void> | undefined;
+  #ended = false;
+
+  constructor(connection: Connection, signal: AbortSignal, watch?: Watch) {
+    this.connection = connection;
+    this.#signal = signal;
+    this.#watch = watch;
+  }
+
+  /** Throws if nothing more may be sent. */
+  check(): void {
+    this.#signal.throwIfAborted();
+    if (this.#ended || this.#dropped) throw statementFailure([], new Error('its transaction has ended'));
+  }
+
+  /** Waits for the request that `start` sends. */
+  async send(start: (done: (error?: Error | null) => void) => void, isQuiet: () => boolean): Promise<void> {
+    this.check();
+    const faults: Fault[] = [];
+    const hear = (fault: Fault): number => faults.push(fault);
+    this.connection.on('errorMessage', hear);
+    const stopWatching = this.#watch?.(isQuiet);
+    try {
+      const running = new Promise<Error | null | undefined>(start);
+      this.#running = running;
+      const error = await running;
+      if (error) throw this.#signal.aborted ? this.#signal.reason : statementFailure(faults, error);
+    } finally {
+      this.#running = undefined;
+      stopWatching?.();
+      this.connection.off('errorMessage', hear);
+    }
+  }
+
+  async run({ text, parameters }: Command, listener: Listener = {}): Promise<Outcome> {
+    const { connection } = this;
+    const outcome: Outcome = { changed: 0, deleted: 0 };
+    let isQuiet = true;
+    let refusal: unknown;
+    // An exception would break tedious's reader, and with it a statement that is still at work.
+    const guarded = (hear: () => void): void => {
+      isQuiet = false;
+      try {
+        if (!refusal) hear();
+      } catch (error) {
+        refusal = error;
+      }
+    };
+    onDone(connection, (command, count) => {
+      if (CHANGES.includes(command)) outcome.changed += count;
+      if (command === DELETE) outcome.deleted += count;
+    });
+    const start = (done: (error?: Error | null) => void): void => {
+      const request = new Request(text, done);
+      this.#request = request;
+      for (const { name, wire, bytes, isOutput = false } of parameters ?? [])
+        request.addParameter(name, typeOf(wire), bytes, { output: isOutput });
+      request.on('columnMetadata', (metadata) => {
+        const columns = Object.values(metadata);
+        // A column that the query leaves unnamed gets its place.
+        guarded(() => listener.fields?.(columns.map((one, at) => fieldOf(one.colName || `column${at + 1}`, one))));
+        columns.forEach(keepBytes);
+      });
+      request.on('row', (values: Values) => guarded(() => listener.row?.(values)));
+      request.on('returnValue', (name, value, type) => guarded(() => listener.output?.(fieldOf(name, type), value)));
+      if (parameters) connection.execSql(request);
+      else connection.execSqlBatch(request);
+    };
+    await this.send(start, () => isQuiet);
+    if (refusal) throw refusal;
+    return outcome;
+  }
+
+  /** The rows of the last result, as text. */
+  async rows<R extends (string | null)[] = (string | null)[]>(command: Command): Promise<R[]> {
+    let fields: readonly Field[] = [];
+    let rows: R[] = [];
+    await this.run(command, {
+      fields(given) {
+        [fields, rows] = [given, []];
+      },
+      row(values) {
+        const cells = fields.map((field, at) => cellOf(field, values[at]?.value));
+        rows.push(cells.map((cell) => (cell === null ? null : textOf(cell))) as R);
+      },
+    });
+    return rows;
+  }
+
+  pause(): void {
+    this.#request?.pause();
+  }
+
+  resume(): void {
+    this.#request?.resume();
+  }
+
+  /** Twice, so that a stray COMMIT in what a pipeline calls does not end the transaction. */
+  async begin(): Promise<void> {
+    await this.run({ text: 'BEGIN TRANSACTION; BEGIN TRANSACTION' });
+  }
+
+  /** How many transactions are open. tedious's own flag relies on a notice that not every server sends. */
+  async depth(): Promise<number> {
+    const [[depth] = []] = await this.rows({ text: 'SELECT @@TRANCOUNT' });
+    return Number(depth);
+  }
+
+  /** Fails unless the transaction is as `begin` left it. */
+  async checkTransaction(what: string): Promise<void> {
+    if ((await this.depth()) === 2) return;
+    throw new PipelineError(
+      'failed',
+      `${what} must leave its transaction as it is, but ended it or left another open.`,
+    );
+  }
+
+  async commit(): Promise<void> {
+    await this.run({ text: 'COMMIT; COMMIT' });
+  }
+
+  drop(): Promise<void> {
+    this.#dropped ??= this.#cancel().then(() => this.connection.close());
+    return this.#dropped;
+  }
+
+  async #cancel(): Promise<void> {
+    if (!this.connection.cancel()) return;
+    let timer: NodeJS.Timeout | undefined;
+    const waited = new Promise((resolve) => {
+      timer = setTimeout(resolve, CANCEL_WAIT_MS);
+    });
+    await Promise.race([this.#running, waited]);
+    clearTimeout(timer);
+  }
+
+  async end(): Promise<boolean> {
+    this.#ended = true;
+    const { connection } = this;
+    if (this.#running || this.#dropped) return this.drop().then(() => false);
+    let error = await new Promise((done) => connection.execSqlBatch(new Request('IF @@TRANCOUNT > 0 ROLLBACK', done)));
+    if (!error && this.altered) error = await new Promise((done) => connection.reset(done));
+    if (error) connection.close();
+    return !error && !this.#dropped;
+  }
+}

@@ -1,0 +1,169 @@
+import { readFileSync } from 'node:fs';
+import { parse } from '@tediousjs/connection-string';
+import { PipelineError } from '../../core/error.js';
+import { didYouMean } from '../../core/words.js';
+
+export interface Login {
+  readonly user: string;
+  readonly password: string;
+  readonly domain: string | undefined;
+}
+
+export interface Settings {
+  /** The connection's name in the pipeline. */
+  readonly name: string;
+  readonly host: string;
+  /** Unset for a named instance, whose port the server's browser service tells. */
+  readonly port: number | undefined;
+  readonly instance: string | undefined;
+  readonly database: string | undefined;
+  /** Unset for Entra ID. */
+  readonly login: Login | undefined;
+  readonly strictTls: boolean;
+  readonly trustsServer: boolean;
+  readonly certificate: Buffer | undefined;
+  readonly certificateHost: string | undefined;
+  readonly applicationName: string;
+  readonly readOnly: boolean;
+  readonly multiSubnet: boolean;
+  readonly connectTimeoutMs: number;
+  readonly maxConnections: number;
+}
+
+/** Each keyword with its other names. Neither case nor spaces count. */
+const KEYWORDS = {
+  Server: ['Data Source', 'Address', 'Addr', 'Network Address'],
+  Database: ['Initial Catalog'],
+  'User ID': ['UID', 'User'],
+  Password: ['PWD'],
+  Authentication: [],
+  'Integrated Security': ['Trusted_Connection'],
+  Encrypt: [],
+  TrustServerCertificate: [],
+  ServerCertificate: [],
+  HostNameInCertificate: [],
+  'Application Name': ['App'],
+  ApplicationIntent: [],
+  MultiSubnetFailover: [],
+  'Connect Timeout': ['Connection Timeout', 'Timeout'],
+  'Max Pool Size': ['max_connections'],
+  // The portal's strings have these, which change nothing here.
+  'Persist Security Info': [],
+  MultipleActiveResultSets: [],
+  Pooling: [],
+  Driver: [],
+} as const;
+
+type Keyword = keyof typeof KEYWORDS;
+type Pairs = readonly (readonly [string, string])[];
+type Refuse = (cause: string) => never;
+
+const plain = (text: string): string => text.replaceAll(' ', '').toLowerCase();
+const BY_NAME = new Map(
+  Object.entries(KEYWORDS).flatMap(([keyword, others]) =>
+    [keyword, ...others].map((name) => [plain(name), keyword as Keyword] as const),
+  ),
+);
+const SERVER = /^(?:tcp:)?(?:\[([\da-f:.]+)\]|([\w.-]+))(?:\\([\w$#-]+))?(?:\s*,\s*(\d+))?$/i;
+
+/** No message quotes the value, since a mistyped one may have its password anywhere. */
+export function readSettings(value: string, name: string): Settings {
+  const refuse: Refuse = (cause) => {
+    throw new PipelineError('invalid', `Connection "${name}": ${cause}`);
+  };
+  const given = new Map<Keyword, string>();
+  for (const [key, text] of /^\w+:\/\//.test(value) ? pairsOfUrl(value, refuse) : pairsOfString(value, refuse)) {
+    const keyword = BY_NAME.get(plain(key)) ?? refuseKeyword(key, refuse);
+    if (text !== '') given.set(keyword, text);
+  }
+  const choice = (keyword: Keyword, choices: readonly string[]): string | undefined => {
+    const text = given.get(keyword)?.toLowerCase();
+    return text === undefined || choices.includes(text) ? text : refuse(`"${keyword}" must be ${choices.join(', ')}.`);
+  };
+  const flag = (keyword: Keyword): boolean => /true|yes/.test(choice(keyword, ['true', 'false', 'yes', 'no']) ?? '');
+  const whole = (what: string, text: string): number =>
+    /^[1-9]\d*$/.test(text) && Number(text) <= 65535
+      ? Number(text)
+      : refuse(`${what} must be a whole number from 1 to 65535.`);
+
+  const [, address, host = address ?? '', instance, port] =
+    SERVER.exec(given.get('Server') ?? refuse('it names no server.')) ??
+    refuse('"Server" must be HOST, HOST,PORT or HOST\\INSTANCE.');
+  const strictTls = choice('Encrypt', ['true', 'false', 'yes', 'no', 'mandatory', 'optional', 'strict']) === 'strict';
+  return {
+    name,
+    host,
+    port: port || !instance ? whole('the port', port ?? '1433') : undefined,
+    instance: port ? undefined : instance,
+    database: given.get('Database'),
+    login: loginOf(given, refuse),
+    strictTls,
+    trustsServer: flag('TrustServerCertificate') && !strictTls,
+    certificate: certificateOf(given.get('ServerCertificate'), refuse),
+    certificateHost: given.get('HostNameInCertificate'),
+    applicationName: given.get('Application Name') ?? 'freshmart-copy',
+    readOnly: choice('ApplicationIntent', ['readonly', 'readwrite']) === 'readonly',
+    multiSubnet: flag('MultiSubnetFailover'),
+    connectTimeoutMs: whole('"Connect Timeout"', given.get('Connect Timeout') ?? '30') * 1000,
+    maxConnections: whole('"Max Pool Size"', given.get('Max Pool Size') ?? '10'),
+  };
+}
+
+function refuseKeyword(key: string, refuse: Refuse): never {
+  const known = Object.keys(KEYWORDS);
+  return refuse(`it has an unknown keyword.${didYouMean(key, known)} It may have ${known.join(', ')}.`);
+}
+
+function pairsOfUrl(text: string, refuse: Refuse): Pairs {
+  try {
+    const url = new URL(text);
+    // An "@" after the host is the rest of a password that was cut short by a character that needed encoding.
+    if (url.hash || `${url.pathname}${url.search}`.includes('@')) throw new Error('Not encoded');
+    const options = url.search.slice(1).split('&').filter(Boolean);
+    return [
+      ['Server', url.port ? `${url.hostname},${url.port}` : url.hostname],
+      ['User', url.username],
+      ['Password', url.password],
+      ['Database', url.pathname.slice(1)],
+      ...options.map((option) => option.split(/=(.*)/s)),
+    ].map(([key = '', value = '']) => [decodeURIComponent(key), decodeURIComponent(value)]);
+  } catch {
+    return refuse(
+      'the URL is not of the form sqlserver://USER:PASSWORD@HOST:PORT/DATABASE. Percent-encode any @, /, ?, # or % in its password.',
+    );
+  }
+}
+
+function pairsOfString(text: string, refuse: Refuse): Pairs {
+  try {
+    return [...parse(text)];
+  } catch {
+    return refuse('it is not of the form Server=HOST;Database=NAME. Put a password that has a ";" in double quotes.');
+  }
+}
+
+function loginOf(given: ReadonlyMap<Keyword, string>, refuse: Refuse): Login | undefined {
+  const [user, password] = [given.get('User ID'), given.get('Password')];
+  const method = plain(given.get('Authentication') ?? '');
+  const entra = 'For Entra ID, give no user or password, and sign in as for storage.';
+  if (method && method !== 'sqlpassword' && method !== 'activedirectorydefault')
+    refuse(`"Authentication" must be Sql Password or Active Directory Default. ${entra}`);
+  if (password === undefined) {
+    if (/^(true|yes|sspi)$/i.test(given.get('Integrated Security') ?? ''))
+      refuse('a domain login needs "User ID=DOMAIN\\USER" and its password.');
+    // Otherwise a secret that is empty by mistake would sign in as someone else.
+    if (user !== undefined || method === 'sqlpassword') refuse(`the login has no password. ${entra}`);
+    return undefined;
+  }
+  if (method === 'activedirectorydefault') refuse(`Active Directory Default takes no password. ${entra}`);
+  const [, domain, name = ''] = /^(?:([^\\]+)\\)?(.*)$/s.exec(user ?? refuse('it has a password, but no user.')) ?? [];
+  return { user: name, password, domain };
+}
+
+function certificateOf(path: string | undefined, refuse: Refuse): Buffer | undefined {
+  try {
+    return path === undefined ? undefined : readFileSync(path);
+  } catch {
+    return refuse('the file that "ServerCertificate" names cannot be read.');
+  }
+}

@@ -1,0 +1,64 @@
+// All that reaches into tedious, whose version is pinned for that reason.
+import { type Connection, TYPES } from 'tedious';
+import type { DataType } from 'tedious/lib/data-type.js';
+import type { Metadata } from 'tedious/lib/metadata-parser.js';
+import { NotEnoughDataError, Result } from 'tedious/lib/token/helpers.js';
+import valueParser from 'tedious/lib/value-parser.js';
+import { DECODERS } from './decode.js';
+import type { Wire } from './encode.js';
+
+export { Connection, Request } from 'tedious';
+export type { Metadata };
+
+// Node.js 20 lacks this, and it is all that tedious needs of Node.js 22.
+(Promise as { withResolvers?: unknown }).withResolvers ??= () => {
+  const settlers = {};
+  const promise = new Promise((resolve, reject) => Object.assign(settlers, { resolve, reject }));
+  return { promise, ...settlers };
+};
+
+const { readValue } = valueParser;
+
+/** Rows and output parameters are read through this export, which now gives exact text where it would round. */
+valueParser.readValue = (bytes, offset, metadata, options) => {
+  const exact = DECODERS.get(metadata.type.name);
+  if (!exact) return readValue(bytes, offset, metadata, options);
+  const start = exact.size ? offset : offset + 1;
+  const size = exact.size ?? bytes[offset] ?? 0;
+  if (bytes.length < start + size) throw new NotEnoughDataError(start + size);
+  return new Result(size === 0 ? null : exact.decode(bytes, start, size, metadata.scale ?? 0), start + size);
+};
+
+/** Has a result's `varchar` come as bytes, since tedious replaces those that it cannot decode and drops a BOM. */
+export function keepBytes(metadata: Metadata): void {
+  const { name } = metadata.type;
+  if (name === 'VarChar' || name === 'Char') metadata.type = TYPES.VarBinary;
+  else if (name === 'Text') metadata.type = TYPES.Image;
+}
+
+/** Tells the command and the row count that end each statement. No event of tedious has the command. */
+export function onDone(connection: Connection, hear: (command: number, count: number) => void): void {
+  connection.debug.token = (token) => {
+    const { curCmd, rowCount } = token as { curCmd?: number; rowCount?: number };
+    if (curCmd !== undefined) hear(curCmd, rowCount ?? 0);
+  };
+}
+
+/** A type that sends its value, which is bytes in TDS's own form, as it is. */
+export function typeOf({ declared, info, isText }: Wire): DataType {
+  return {
+    id: info[0] as number,
+    type: declared,
+    name: declared,
+    declaration: () => declared,
+    validate: (value) => value,
+    resolve: ({ value }, collation) => ({ value, ...(collation && { collation }) }),
+    writeTypeInfo(buffer, { collation }) {
+      buffer.writeBuffer(Buffer.from(info));
+      if (isText) buffer.writeBuffer(collation?.toBuffer() ?? Buffer.alloc(5));
+    },
+    writeValue(buffer, { value }) {
+      if (value) buffer.writeBuffer(value);
+    },
+  };
+}

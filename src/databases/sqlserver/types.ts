@@ -1,0 +1,149 @@
+import type { Column } from '../../rows/column.js';
+import type { SinkColumn } from '../../rows/convert/fit.js';
+import type { TableColumn } from '../database.js';
+import * as encode from './encode.js';
+
+/** A type as the catalog has it. */
+export interface SqlType {
+  readonly name: string;
+  /** In bytes, or -1 for `max`. */
+  readonly size: number;
+  readonly precision: number;
+  readonly scale: number;
+  readonly codePage: number | undefined;
+}
+
+export interface Mapping {
+  readonly declared: string;
+  readonly traits: Omit<SinkColumn, 'name'>;
+  readonly wire: encode.Wire;
+}
+
+const INTEGER_SIZES = { tinyint: 1, smallint: 2, int: 4, bigint: 8 } as const;
+
+export function mappingOf({ name, size, precision, scale, codePage }: SqlType): Mapping {
+  const bytes = size < 0 ? undefined : size;
+  const map = (traits: Mapping['traits'], wire: encode.Wire, ...sizes: (number | string)[]): Mapping => ({
+    declared: sizes.length > 0 ? `${name}(${sizes.join(',')})` : name,
+    traits: { ...traits, inDatabase: true },
+    wire,
+  });
+  switch (name) {
+    case 'tinyint':
+    case 'smallint':
+    case 'int':
+    case 'bigint':
+      return map(
+        { type: 'integer', bits: 8 * INTEGER_SIZES[name], ...(name === 'tinyint' && { unsigned: true }) },
+        encode.integer(name, INTEGER_SIZES[name]),
+      );
+    case 'bit':
+      return map({ type: 'boolean' }, encode.BIT);
+    case 'real':
+      return map({ type: 'double', bits: 32 }, encode.float(4));
+    case 'float':
+      return map({ type: 'double' }, encode.float(8));
+    case 'decimal':
+    case 'numeric':
+      return map({ type: 'decimal', precision, scale }, encode.decimal(precision, scale), precision, scale);
+    case 'money':
+      return map({ type: 'decimal', precision: 19, scale: 4, money: true }, encode.money(8));
+    case 'smallmoney':
+      return map({ type: 'decimal', precision: 10, scale: 4, money: true }, encode.money(4));
+    case 'date':
+      return map({ type: 'date' }, encode.DATE);
+    case 'time':
+      return map({ type: 'time', scale }, encode.time(scale), scale);
+    case 'datetime':
+      return map({ type: 'timestamp', scale: 3 }, encode.DATETIME);
+    case 'smalldatetime':
+      return map({ type: 'timestamp', scale: 0 }, encode.SMALLDATETIME);
+    case 'datetime2':
+      return map({ type: 'timestamp', scale }, encode.dateTime2(scale, false), scale);
+    case 'datetimeoffset':
+      return map({ type: 'timestamp', scale, zoned: true }, encode.dateTime2(scale, true), scale);
+    case 'uniqueidentifier':
+      return map({ type: 'uuid' }, encode.UUID);
+    case 'char':
+    case 'varchar':
+      return map({ type: 'string', length: bytes }, encode.inCodePage(bytes, codePage), bytes ?? 'max');
+    case 'text':
+      return map({ type: 'string' }, encode.inCodePage(undefined, codePage));
+    case 'nchar':
+    case 'nvarchar':
+    case 'sysname': {
+      const length = bytes && bytes / 2;
+      return map({ type: 'string', length }, encode.unicode(length), ...(name === 'sysname' ? [] : [length ?? 'max']));
+    }
+    case 'binary':
+    case 'varbinary':
+      return map({ type: 'binary', length: bytes }, encode.binary(bytes, name === 'binary'), bytes ?? 'max');
+    case 'timestamp':
+    case 'rowversion':
+      return map({ type: 'binary', length: 8 }, encode.binary(8, true));
+    case 'image':
+    case 'hierarchyid':
+    case 'geometry':
+    case 'geography':
+      return map({ type: 'binary' }, encode.binary(undefined, false));
+    case 'sql_variant':
+      return map({ type: 'string', length: 4000 }, encode.unicode(4000));
+    default:
+      return map({ type: 'string' }, encode.unicode(undefined));
+  }
+}
+
+/** An index takes 900 bytes. */
+const KEY_BYTES = 900;
+const MOST_DIGITS = 38;
+const SECOND_DIGITS = 7;
+
+function typeFor(column: Column, isKey: boolean): Pick<SqlType, 'name'> & Partial<SqlType> {
+  const { bits = 64, unsigned, length, precision, scale } = column;
+  const sizeFor = (bytes: number): number => (bytes <= 8000 ? bytes : isKey ? KEY_BYTES : -1);
+  const digits = Math.min(scale ?? SECOND_DIGITS, SECOND_DIGITS);
+  switch (column.type) {
+    case 'integer': {
+      if (unsigned && bits <= 8) return { name: 'tinyint' };
+      const needed = unsigned ? bits + 1 : bits;
+      if (needed > 64) return { name: 'decimal', precision: 20 };
+      return { name: needed <= 16 ? 'smallint' : needed <= 32 ? 'int' : 'bigint' };
+    }
+    case 'decimal': {
+      const places = Math.min(scale ?? 18, MOST_DIGITS);
+      return {
+        name: 'decimal',
+        precision: Math.min(Math.max(precision ?? MOST_DIGITS, places), MOST_DIGITS),
+        scale: places,
+      };
+    }
+    case 'double':
+      return { name: bits === 32 ? 'real' : 'float' };
+    case 'boolean':
+      return { name: 'bit' };
+    case 'date':
+      return { name: 'date' };
+    case 'timestamp':
+      return { name: column.zoned ? 'datetimeoffset' : 'datetime2', scale: digits };
+    case 'time':
+      // No type here has a time of day with an offset.
+      return column.zoned ? { name: 'nvarchar', size: 64 } : { name: 'time', scale: digits };
+    case 'uuid':
+      return { name: 'uniqueidentifier' };
+    case 'binary':
+      return { name: 'varbinary', size: sizeFor(length || Infinity) };
+    default:
+      return { name: 'nvarchar', size: sizeFor(2 * (length || Infinity)) };
+  }
+}
+
+export function columnFor(column: Column, isKey: boolean): TableColumn {
+  const { declared, traits } = mappingOf({
+    size: 0,
+    precision: 0,
+    scale: 0,
+    codePage: undefined,
+    ...typeFor(column, isKey),
+  });
+  return { name: column.name, ...traits, declared, required: isKey };
+}
