@@ -41,12 +41,12 @@ export async function findObject(session: Session, noun: keyof typeof OBJECT_TYP
   const list = async (condition: string, parameters?: ValueMap): Promise<Found[]> => {
     const rows = await ask(
       session,
-      `SELECT SCHEMA_NAME(schema_id), name, object_id, OBJECT_ID(QUOTENAME(name)), RTRIM(type)
+      `SELECT SCHEMA_NAME(schema_id), name, object_id, OBJECT_ID(QUOTENAME(name)), SCHEMA_NAME(), RTRIM(type)
       FROM sys.objects WHERE type IN (${OBJECT_TYPES[noun]}) AND ${condition}`,
       parameters,
     );
-    return rows.map(([schema = '', name = '', id = '', plain, type]) => {
-      return { schema, name, id: BigInt(id), visible: id === plain, isView: type === 'V' };
+    return rows.map(([schema = '', name = '', id = '', plain, own, type]) => {
+      return { schema, name, id: BigInt(id), visible: schema === own || id === plain, isView: type === 'V' };
     });
   };
   const [found] = await findNamed(
@@ -110,6 +110,7 @@ export async function keysOf(session: Session, { id }: Found): Promise<string[][
 
 /** Its type in a stage: the table's own wherever a bulk load can fill that, so that keys compare as in the table. */
 export function stagedType({ declared, wire }: ServerColumn): string {
+  if (declared === 'datetime') return declared;
   return /^((var)?char\(|text$)/.test(declared) ? wire.declared.slice(1) : wire.declared;
 }
 

@@ -142,16 +142,19 @@ export function dateTime2(scale: number, zoned: boolean): Wire {
 
 const DAY_OF_1753 = 639_905;
 
-export const DATETIME = sized('datetime', [0x6f, 8], (out, text) => {
-  const [day, milliseconds] = momentIn(text, 3);
-  if (day < DAY_OF_1753) refuse(text, 'is before 1753, where a datetime starts. Make the column a datetime2');
-  const ticks = Math.round((milliseconds * 3) / 10);
-  if (Math.round((ticks * 10) / 3) !== milliseconds)
-    refuse(text, 'would be rounded, as the milliseconds of a datetime end in 0, 3 or 7. Make the column a datetime2');
-  const at = place(out, 8);
-  out.view.setInt32(at, day - DAY_OF_1900, true);
-  out.view.setUint32(at + 4, ticks, true);
-});
+const MILLISECONDS = dateTime2(3, false);
+
+/** It travels in milliseconds, which a server turns into the one tick that they name. Babelfish misreads ticks. */
+export const DATETIME: Wire = {
+  ...MILLISECONDS,
+  write(out, text) {
+    const [day, milliseconds] = momentIn(text, 3);
+    if (day < DAY_OF_1753) refuse(text, 'is before 1753, where a datetime starts. Make the column a datetime2');
+    if (![0, 3, 7].includes(milliseconds % 10))
+      refuse(text, 'would be rounded, as the milliseconds of a datetime end in 0, 3 or 7. Make the column a datetime2');
+    MILLISECONDS.write(out, text);
+  },
+};
 
 export const SMALLDATETIME = sized('smalldatetime', [0x6f, 4], (out, text) => {
   const [day, seconds] = momentIn(text, 0);

@@ -29,7 +29,7 @@ export function openSqlServer(value: string, context: DatabaseContext): Database
   return {
     maxConnections: settings.maxConnections,
     address(table) {
-      const { schema = 'dbo', name } = splitName(table);
+      const { schema = 'dbo', name } = table ? splitName(table) : { name: '' };
       const { host, port, instance, database = '' } = settings;
       return `sqlserver://${host}:${port ?? instance}/${database}/${schema}.${name}`.toLowerCase();
     },

@@ -36,8 +36,15 @@ async function blockerOf(dialing: Dialing, sessionId: number, signal: AbortSigna
   const connection = await connect(dialing, signal, []);
   signal.addEventListener('abort', () => connection.close());
   try {
-    const text = `SELECT blocked FROM sys.sysprocesses WHERE spid = ${sessionId}`;
-    const blockers = (await new Session(connection, signal).rows({ text })).map(([blocker]) => Number(blocker));
+    const session = new Session(connection, signal);
+    // Azure SQL documents only the first of these views, and Babelfish has only the second.
+    const rows = await session
+      .rows({
+        text: `SELECT r.blocking_session_id FROM sys.dm_exec_sessions s
+        LEFT JOIN sys.dm_exec_requests r ON r.session_id = s.session_id WHERE s.session_id = ${sessionId}`,
+      })
+      .catch(() => session.rows({ text: `SELECT blocked FROM sys.sysprocesses WHERE spid = ${sessionId}` }));
+    const blockers = rows.map(([blocker]) => Number(blocker));
     // The threads of one query block each other.
     return blockers.length === 0 ? undefined : (blockers.find((one) => one > 0 && one !== sessionId) ?? 0);
   } finally {
