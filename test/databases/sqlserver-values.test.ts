@@ -1,0 +1,137 @@
+import { expect, test } from '@jest/globals';
+import valueParser from 'tedious/lib/value-parser.js';
+import { decodeText, sizeIn } from '../../src/databases/sqlserver/code-pages.js';
+import * as encode from '../../src/databases/sqlserver/encode.js';
+import { qualified, splitName } from '../../src/databases/sqlserver/names.js';
+import { argumentOf, commandOf } from '../../src/databases/sqlserver/parameters.js';
+import { enclosedCommand } from '../../src/databases/sqlserver/statement.js';
+import '../../src/databases/sqlserver/tedious.js';
+import { TYPES } from 'tedious';
+import { columnFor, mappingOf } from '../../src/databases/sqlserver/types.js';
+import { ByteBuilder } from '../../src/rows/bytes.js';
+
+function sent(wire, text) {
+  const out = new ByteBuilder(1);
+  encode.writeValue(out, wire, text);
+  return out.take();
+}
+
+const received = (bytes, name, scale) => valueParser.readValue(bytes, 0, { type: { name }, scale }, {});
+
+// The bytes were worked out apart from the driver, from the layouts of TDS.
+test.each([
+  [
+    'DecimalN',
+    '-1234567890123456789012345678.0123456789',
+    encode.decimal(38, 10),
+    10,
+    '1100154567cc4e9049c4133302f0f6b04909',
+  ],
+  ['NumericN', '0.05', encode.decimal(5, 2), 2, '110105000000000000000000000000000000'],
+  ['MoneyN', '-922337203685477.5808', encode.money(8), 0, '080000008000000000'],
+  ['MoneyN', '922337203685477.5807', encode.money(8), 0, '08ffffff7fffffffff'],
+  ['Date', '9999-12-31', encode.DATE, 0, '03dab937'],
+  ['Time', '23:59:59.9999999', encode.time(7), 7, '05ffbf692ac9'],
+  ['DateTime2', '2024-01-15T02:00:00.1234567', encode.dateTime2(7, false), 7, '0887a69bc31053460b'],
+  ['DateTimeOffset', '0001-01-01T00:00:00.0000001Z', encode.dateTime2(7, true), 7, '0a01000000000000000000'],
+  ['DateTime2', '1753-01-01T00:00:00.007', encode.DATETIME, 3, '0707000000a1c309'],
+])('%s: %s has its exact bytes both ways', (name, text, wire, scale, hex) => {
+  const bytes = Buffer.from(hex, 'hex');
+  expect(sent(wire, text).toString('hex')).toBe(hex);
+  expect(received(bytes, name, scale)).toMatchObject({ value: text, offset: bytes.length });
+  expect(received(sent(wire, null), name, scale)).toMatchObject({ value: null, offset: 1 });
+  for (let size = 0; size < bytes.length; size++)
+    expect(() => received(bytes.subarray(0, size), name, scale)).toThrow(
+      expect.objectContaining({ byteCount: expect.any(Number) }),
+    );
+});
+
+test('a datetime is read in milliseconds', () => {
+  expect(received(Buffer.from('08462effff02000000', 'hex'), 'DateTimeN', 0).value).toBe('1753-01-01T00:00:00.007');
+});
+
+test('a column that takes no null has no size before its value', () => {
+  expect(received(Buffer.from('ffffffffffffffff', 'hex'), TYPES.Money.name, 0).value).toBe('-0.0001');
+  expect(received(Buffer.from('10270000', 'hex'), TYPES.SmallMoney.name, 0).value).toBe('1.0000');
+  expect(received(Buffer.from('0000000001000000', 'hex'), TYPES.DateTime.name, 0).value).toBe(
+    '1900-01-01T00:00:00.003',
+  );
+});
+
+test.each([
+  ['1.005', encode.decimal(10, 2), 'decimal places'],
+  ['100', encode.decimal(4, 2), 'does not fit'],
+  ['NaN', encode.decimal(4, 2), 'not a number'],
+  ['Infinity', encode.float(8), 'not a number'],
+  ['922337203685477.5808', encode.money(8), 'does not fit'],
+  ['256', encode.integer('tinyint', 1), 'does not fit'],
+  ['maybe', encode.BIT, 'true or false'],
+  ['infinity', encode.DATE, 'not a date'],
+  ['2023-02-29', encode.DATE, 'not a date'],
+  ['24:00:00', encode.time(0), 'no time'],
+  ['2024-01-15T00:00:00.12345678', encode.dateTime2(7, false), '7 digits'],
+  ['2024-01-15T00:00:00.999', encode.DATETIME, 'rounded'],
+  ['1752-12-31T00:00:00', encode.DATETIME, '1753'],
+  ['2024-01-15T00:00:01', encode.SMALLDATETIME, 'whole minute'],
+  ['😀😀', encode.unicode(3), 'longer'],
+  ['éé', encode.inCodePage(3, 65001), 'longer'],
+  ['Ā', encode.inCodePage(3, 1252), 'code page 1252'],
+  ['\\x00', encode.binary(2, true), 'exactly 2'],
+  ['0011', encode.UUID, 'UUID'],
+])('%s is refused, not changed', (text, wire, reason) => expect(() => sent(wire, text)).toThrow(reason));
+
+test('code pages are as Windows has them', () => {
+  expect(decodeText(Buffer.from([0x80, 0x81]), 1252)).toBe('€\x81');
+  expect(decodeText(Buffer.from('\ufeffa'), 65001)).toBe('\ufeffa');
+  expect(decodeText(Buffer.from([0xff]), 65001)).toBeUndefined();
+  expect([sizeIn('€\x81', 1252), sizeIn('日a', 932), sizeIn('\x80', 1252), sizeIn('\ufffd', 1252)]).toEqual([
+    2,
+    3,
+    undefined,
+    undefined,
+  ]);
+});
+
+test.each([
+  [{ type: 'string' }, false, 'nvarchar(max)'],
+  [{ type: 'string' }, true, 'nvarchar(450)'],
+  [{ type: 'string', length: 20 }, false, 'nvarchar(20)'],
+  [{ type: 'integer', bits: 8 }, false, 'smallint'],
+  [{ type: 'integer', bits: 32, unsigned: true }, false, 'bigint'],
+  [{ type: 'integer', unsigned: true }, false, 'decimal(20,0)'],
+  [{ type: 'decimal' }, false, 'decimal(38,18)'],
+  [{ type: 'timestamp', zoned: true, scale: 9 }, false, 'datetimeoffset(7)'],
+  [{ type: 'binary' }, false, 'varbinary(max)'],
+])('a new table holds %j (key: %s) as %s', (column, isKey, declared) => {
+  expect(columnFor({ name: 'c', ...column }, isKey).declared).toBe(declared);
+});
+
+test('names are read as users write them, and stay names', () => {
+  const names = ['t', 'dbo.My Table', '[dbo].[a.b]]c]', '"s"."a""b"', 'a]; drop table b --'];
+  expect(names.map((name) => qualified(splitName(name)))).toEqual([
+    '[t]',
+    '[dbo].[My Table]',
+    '[dbo].[a.b]]c]',
+    '[s].[a"b]',
+    '[a]]; drop table b --]',
+  ]);
+  expect(() => splitName('db.dbo.t')).toThrow('SCHEMA.NAME');
+});
+
+test('only a placeholder in code is bound', () => {
+  const text = `select :a, ':b', [:c]]:d], ":e", geometry::Parse(@x) -- :f`;
+  const command = commandOf({ text, parameters: { a: 1.5 } });
+  expect(command.text).toBe(text.replace(':a', ' @freshmart_1'));
+  expect(command.parameters.map(({ wire }) => wire.declared)).toEqual(['decimal(2,1)']);
+  expect(() => enclosedCommand({ text: "select 'commit', [commit], @commit" }, 'It')).not.toThrow();
+  expect(() => enclosedCommand({ text: 'select 1 COMMIT' }, 'It')).toThrow('cannot COMMIT');
+  expect(() => enclosedCommand({ text: 'select 1commit' }, 'It')).toThrow('cannot COMMIT');
+});
+
+test("a procedure's argument is not rounded or cut", () => {
+  const argument = (name, more, value) => () => argumentOf('p', mappingOf({ name, ...more }), value);
+  expect(argument('decimal', { precision: 5, scale: 1 }, 1.25)).toThrow(/^Parameter "p": .* decimal places\.$/);
+  expect(argument('varchar', { size: 2, codePage: 1252 }, 'abc')).toThrow('longer');
+  expect(argument('datetime2', { scale: 7 }, '2024-01-15T02:00:00+05:30')).toThrow('offset');
+  expect(argument('datetime2', { scale: 7 }, '2024-01-15T02:00:00.1234567Z')).not.toThrow();
+});
