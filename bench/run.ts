@@ -11,9 +11,10 @@ import type { Race, Setting, Workloads } from './workload.js';
 import { DATABASE } from './workloads/database.js';
 import { LANGUAGE } from './workloads/language.js';
 import { ROWS } from './workloads/rows.js';
+import { SQL_SERVER } from './workloads/sqlserver.js';
 import { STORAGE, STORAGE_AT_SCALE } from './workloads/storage.js';
 
-const DEFAULT_SET: Workloads = { ...STORAGE, ...LANGUAGE, ...ROWS, ...DATABASE };
+const DEFAULT_SET: Workloads = { ...STORAGE, ...LANGUAGE, ...ROWS, ...DATABASE, ...SQL_SERVER };
 const WORKLOADS: Workloads = { ...DEFAULT_SET, ...STORAGE_AT_SCALE };
 
 const { values: flags } = parseArgs({
