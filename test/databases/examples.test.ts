@@ -73,3 +73,19 @@ test('load-and-archive loads and moves nothing when a row is bad, posts once, an
   expect(JSON.stringify(result)).not.toContain('t0ken-of-the-hook');
   expect(JSON.stringify(result)).not.toContain(new URL(url).password);
 });
+
+test('control-table copies each listed table to the lake and the warehouse, night after night', async () => {
+  const folder = join(PROJECT_ROOT, 'examples/control-table');
+  const [shop, warehouse] = [await newDatabase(), await newDatabase()];
+  await shop.query(await readFile(join(folder, 'schema.sql'), 'utf8'));
+  const workspace = await newWorkspace({ 'pipeline.yml': await readFile(join(folder, 'pipeline.yml')) });
+  const run = () =>
+    workspace.run(['--storage', workspace.root], { env: { SHOP_URL: shop.url, WAREHOUSE_URL: warehouse.url } });
+
+  expect(await run()).toMatchObject({ code: 0, report: { totals: { copied: 4, rowsInserted: 4 } } });
+  await shop.query('update orders set total = 1.25 where order_id > 1');
+  expect(await run()).toMatchObject({ code: 0, report: { totals: { unchanged: 2, rowsInserted: 1, rowsUpdated: 1 } } });
+  const orders = 'select orders::text from orders order by 1';
+  expect(await warehouse.query(orders.replace('from', 'from shop_orders'))).toEqual(await shop.query(orders));
+  expect(Object.keys(await readFiles(workspace.root, 'raw/'))).toEqual(['raw/orders.parquet', 'raw/stores.parquet']);
+});

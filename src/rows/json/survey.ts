@@ -107,7 +107,13 @@ export async function* surveyChunk(chunk: {
 }
 
 function columnOf(name: string, kinds: number, isSparse: boolean): Column {
-  return { name, type: TYPES.get(kinds) ?? 'string', unknown: kinds === 0 || undefined, sparse: isSparse || undefined, fromJson: true };
+  return {
+    name,
+    type: TYPES.get(kinds) ?? 'string',
+    unknown: kinds === 0 || undefined,
+    sparse: isSparse || undefined,
+    fromJson: true,
+  };
 }
 
 /** Every key in the order first seen. The kinds of its values give its type, and never their sizes. */
@@ -127,7 +133,10 @@ export class ColumnFinder {
       const isColumn = !this.#byKey.has(columnKey(name)) && (values !== 0 || kinds === BEHIND_NULL);
       return isColumn ? { ...columnOf(name, values & ~(1 << NULL), (kinds & ABSENT) !== 0), isPath: true } : [];
     });
-    return [...Array.from(this.#byKey.values(), ({ name, kinds, count }) => columnOf(name, kinds, count < this.#count)), ...paths];
+    return [
+      ...Array.from(this.#byKey.values(), ({ name, kinds, count }) => columnOf(name, kinds, count < this.#count)),
+      ...paths,
+    ];
   }
 
   /** The keys whose values are arrays of objects. */

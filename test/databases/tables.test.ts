@@ -1,0 +1,116 @@
+import { expect, test } from '@jest/globals';
+import { fileRows } from '../support/engine.js';
+import { writeFiles } from '../support/files.js';
+import { newStage, table } from './stage.js';
+
+const load = (to, more = {}) => ({ copy: { from: 'in/', to: { connection: 'db', ...to }, ...more } });
+const result = (expression) => ({ setVariable: { result: `@createArray(${expression})` } });
+const FAILS_ONCE = { sql: { connection: 'db', statement: "select 1 / (nextval('tries') - 1)" } };
+
+test('a created table takes a correction by its key, and a dry run creates nothing', async () => {
+  const { run, rows, root, query } = await newStage('select 1', { 'in/a.csv': 'code,qty\n007,1\n' });
+  const steps = [
+    { name: 'L', ...load({ table: 'fresh', create: true, key: 'CODE' }) },
+    result("activity('L').output.rowsUpdated"),
+  ];
+  const describe = { getMetadata: { from: table('fresh'), fields: ['columnCount'] } };
+  expect(fileRows(await run([...steps, describe], { dryRun: true }))).toEqual(['in/a.csv copied']);
+  expect(await query("select to_regclass('fresh') as found")).toEqual([{ found: null }]);
+  await run(steps);
+  await writeFiles(root, { 'in/a.csv': 'code,qty\n007,2\n008,1\n' });
+  expect(await run(steps)).toMatchObject({ totals: { rowsInserted: 1, rowsUpdated: 1 }, variables: { result: [1] } });
+  expect(await rows('fresh')).toEqual(['(007,2)', '(008,1)']);
+});
+
+test.each([
+  [{ table: 'missing' }, {}, 'create: true'],
+  [{ table: 'fresh', create: true }, {}, '"key"'],
+  [{ table: 'loose', key: 'idd' }, {}, 'Did you mean "id"'],
+  [{ table: 'loose' }, { ifExists: 'append', duplicates: 'last' }, '"duplicates" needs a key'],
+])('%j with %j names the setting to change', async (to, more, advice) => {
+  const { errorsOf } = await newStage('create table loose (id int)', { 'in/a.csv': 'id\n1\n' });
+  expect(await errorsOf([load(to, more)])).toContain(advice);
+});
+
+test('a key that some records leave out erases nothing, unless the step says so', async () => {
+  const schema = "create table t (id int primary key, a text, b text); insert into t values (1, 'x', 'y')";
+  const { run, errorsOf, rows } = await newStage(schema, {
+    'in/a.jsonl': '{"id":1,"a":"z"}\n{"id":2,"b":null,"a":null}\n',
+  });
+  expect(await errorsOf([load({ table: 't' })])).toMatch(/Line 1: .*"b".*ifExists: update/);
+  expect(await rows('t')).toEqual(['(1,x,y)']);
+  await run([load({ table: 't' }, { ifExists: 'update' })]);
+  expect(await rows('t')).toEqual(['(1,z,)', '(2,,)']);
+});
+
+test('"before" runs once under retry, and not at all without a quarantined source', async () => {
+  const schema = 'create table t (id int); insert into t values (9)';
+  const { run, errorsOf, rows, root } = await newStage(schema, { 'in/a.csv': 'id\n1\n', 'in/b.csv': 'id\nx\n' });
+  const step = load(
+    { table: 't' },
+    { ifExists: 'append', before: { statement: 'delete from t' }, quarantine: 'held/' },
+  );
+  await errorsOf([step]);
+  expect(await rows('t')).toEqual(['(9)']);
+  await writeFiles(root, { 'in/b.csv': 'id\n2\n' });
+  await run([{ ...step, retry: 1 }]);
+  expect(await rows('t')).toEqual(['(1)', '(2)']);
+});
+
+test('a copy between tables is appended once however often it is tried', async () => {
+  const { run, rows, errorsOf } = await newStage(
+    'create table a as select 1 as id; create table b (id int); create sequence tries',
+  );
+  const copy = (to) => ({ copy: { from: table('a'), to: table(to), ifExists: 'append' } });
+  await run([{ retry: 1, retryInterval: '1ms', forEach: { items: [1], steps: [copy('b'), FAILS_ONCE] } }]);
+  expect(await rows('b')).toEqual(['(1)']);
+  expect(await errorsOf([copy('A')])).toContain('the source itself');
+});
+
+test('a procedure as a source commits only once its sink has, and never in a dry run', async () => {
+  const { run, errorsOf, rows, read } = await newStage(`create table queue as select 'x' as id;
+    create function drain() returns table (id text) language sql as 'delete from queue returning id'`);
+  const copy = (more = {}) => ({ copy: { from: { connection: 'db', procedure: 'drain' }, to: 'out/q.csv', ...more } });
+  expect(fileRows(await run([copy()], { dryRun: true }))).toEqual(['drain skipped']);
+  await errorsOf([copy({ expect: { columns: { id: 'integer' } } })]);
+  expect(await rows('queue')).toEqual(['(x)']);
+  await run([copy()]);
+  expect([await rows('queue'), await read('out/')]).toEqual([[], { 'out/q.csv': 'id\nx\n' }]);
+});
+
+test('computed columns and checks are data, whatever they look like', async () => {
+  const { run, errorsOf, read } = await newStage(
+    `create table c as select '{"when":"@{utcNow()}"}' as mapping, '{"columns":{"id":{"max":0}}}' as checks, '{"a":{"tipe":1}}' as wrong`,
+    { 'in/a.csv': 'id,@{utcNow()}\n1,noon\n' },
+  );
+  const steps = (key, column) => [
+    { name: 'C', lookup: { from: table('c') } },
+    { copy: { from: 'in/', to: 'out/', [key]: `@json(activity('C').output.firstRow.${column})` } },
+  ];
+  await run(steps('columns', 'mapping'));
+  expect(await read('out/')).toEqual({ 'out/a.csv': 'when\nnoon\n' });
+  expect(await errorsOf(steps('expect', 'checks'))).toContain('more than the maximum');
+  expect(await errorsOf(steps('columns', 'wrong'))).toContain('tipe');
+});
+
+test('statements give their rows, and a table its structure', async () => {
+  const { run } = await newStage('create table t (id serial primary key, price numeric(6,2))');
+  const report = await run([
+    {
+      name: 'S',
+      sql: {
+        connection: 'db',
+        unsafeStatement: "@concat('insert into t (price) ', 'values (:p) returning *')",
+        parameters: { p: '1.5' },
+      },
+    },
+    { name: 'M', getMetadata: { from: table('t') } },
+    { name: 'N', getMetadata: { from: table('none'), fields: ['exists'] } },
+    result("activity('S').output.value, activity('M').output.structure[1], activity('N').output"),
+  ]);
+  expect(report.variables.result).toEqual([
+    [{ id: 1, price: '1.50' }],
+    { name: 'price', type: 'Decimal', physicalType: 'numeric(6,2)', nullable: true, isKey: false },
+    { exists: false },
+  ]);
+});
