@@ -37,7 +37,7 @@ function race({ folder, scaled, random }: Setting, direction: 'load' | 'export',
     '100000000',
   ];
   const run = (program: string, args: string[], input = ''): unknown =>
-    execFileSync(program, args, { cwd: folder, input, stdio: 'pipe' });
+    execFileSync(program, args, { cwd: folder, input, stdio: ['pipe', 'ignore', 'pipe'] });
   const sql = (text: string): unknown => run('tsql', account, `${text}\ngo\n`);
   const create = (): unknown =>
     sql(`drop table if exists bench_sales; create table bench_sales (order_id bigint ${key}, ${COLUMNS})`);
@@ -58,7 +58,15 @@ function race({ folder, scaled, random }: Setting, direction: 'load' | 'export',
   const loads = direction === 'load';
   if (!loads) {
     create();
-    run('freebcp', fill);
+    // Babelfish 4.2 does not take freebcp's loads.
+    const values = rows
+      .trimEnd()
+      .split('\n')
+      .map((row) => `('${row.replaceAll(',', "','")}')`);
+    const inserts = Array.from({ length: Math.ceil(values.length / 1000) }, (_, at) => {
+      return `insert into bench_sales values ${values.slice(1000 * at, 1000 * at + 1000).join(',\n')}`;
+    });
+    sql(inserts.join('\ngo\n'));
   }
 
   const copy = loads ? { from: 'in/sales.csv', to: TABLE, ifExists: 'append' } : { from: TABLE, to: 'out/sales.csv' };
