@@ -23,8 +23,12 @@ export interface Column {
   readonly stated?: boolean | undefined;
   /** Its source declares no types and has only nulls in it, so it is text for want of better. */
   readonly unknown?: boolean | undefined;
+  /** Its text cells were JSON strings, so `"123"` is no number. */
+  readonly fromJson?: boolean | undefined;
   /** Some of its source's records leave it out, which is not the same as a null. */
   readonly sparse?: boolean | undefined;
+  /** It lies within another column, and is there only for the rules that name it. */
+  readonly isPath?: boolean | undefined;
   /** Why its cells cannot be read. */
   readonly problem?: string | undefined;
 }

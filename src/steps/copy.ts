@@ -14,8 +14,9 @@ import { loadKeys, loadRefusals, resolveLoad } from './copy-load.js';
 import { overlapRefusals } from './copy-overlap.js';
 import { routeRefusals } from './copy-route.js';
 import { ignoredSettings, quarantineRefusals } from './copy-settings.js';
+import { zipRefusals } from './copy-zip.js';
 import { type Context, type Refusal, stepKind } from './kind.js';
-import { type Dataset, location, resolveFiles, resolveTable } from './settings/location.js';
+import { type Dataset, location, resolveFiles, resolveSource, resolveTable } from './settings/location.js';
 import { resolveRules, rowKeys } from './settings/rows.js';
 import { holdsExpression, type Setting, setting } from './settings/setting.js';
 import { shardFlag, shareOf } from './settings/shard.js';
@@ -113,7 +114,7 @@ export const copy = stepKind({
         rowsInserted: BigInt(tally.rowsInserted),
         rowsUpdated: BigInt(tally.rowsUpdated),
         copyDuration: BigInt(Math.round((performance.now() - started) / 1000)),
-        failedFiles: job.failed.toSorted(),
+        failedFiles: [...job.failed].sort(),
       };
     }
   },
@@ -180,6 +181,7 @@ function* refusals(settings: Settings, datasets: ReadonlyMap<string, Dataset>): 
   yield* overlapRefusals(from, to, rejects, quarantine);
   if (quarantine) yield* quarantineRefusals(from, to, quarantine);
   yield* loadRefusals(settings, to);
+  yield* zipRefusals(from, to, deleteSource);
   yield* ignoredSettings(settings, from, to, rejects);
 
   const reshapes = merge || settings.columns || settings.addColumns || isDatabase(from) || isDatabase(to);
@@ -245,7 +247,7 @@ function planOf(settings: Settings, context: Context, isDue: boolean): CopyPlan 
 
 function sourceFilesOf(settings: Settings, context: Context): FileLocation {
   const { scope, step, resources } = context;
-  const from = resolveFiles(settings.from, context);
+  const from = resolveSource(settings.from, context);
   const loads = step.effects.sinks?.[0]?.is === 'table';
   // Before anything else can fail, so that a later delete spares what this copy never reached.
   reserveSources(from, { combines: loads || (settings.merge?.(scope) ?? false) }, step, resources.transfers);

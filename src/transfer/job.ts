@@ -47,7 +47,7 @@ export class Job {
     rowsUpdated: 0,
   };
   /** The names of the files that failed. */
-  readonly failed: string[] = [];
+  readonly failed = new Set<string>();
   readonly #writer: Writer;
 
   constructor(transfers: Transfers, progress: Progress) {

@@ -1,7 +1,7 @@
 import { buffer } from 'node:stream/consumers';
 import { batchOf, rowAt, Typed } from '../../src/rows/batch.js';
 import { RowFlow } from '../../src/rows/flow.js';
-import { loadFormat } from '../../src/rows/formats.js';
+import { FORMAT_NAMES, loadFormat } from '../../src/rows/formats.js';
 
 export const cellOf = (type, text) => (type === 'string' || text === null ? text : new Typed(type, text));
 
@@ -12,7 +12,7 @@ export async function all(items) {
 }
 
 /** It gives its bytes `pieceSize` at a time, and notes in `asked` each range that is read. */
-export function sourceOf(content, { csv = {}, pieceSize = 65536 } = {}) {
+export function sourceOf(content, { csv = {}, json, named, pieceSize = 65536 } = {}) {
   const bytes = typeof content === 'string' ? Buffer.from(content) : content;
   const asked = [];
   async function* pieces(start, end) {
@@ -27,7 +27,8 @@ export function sourceOf(content, { csv = {}, pieceSize = 65536 } = {}) {
     open: () => read(0, bytes.length),
     ranges: async () => ({ size: bytes.length, read }),
     reserve: async () => {},
-    options: { csv },
+    options: { csv, json },
+    named,
     signal: new AbortController().signal,
   };
 }
@@ -72,3 +73,5 @@ export async function write(format, table, { csv = {}, rules = {}, chunkSize, re
   const options = { csv };
   return buffer(writer.write(columns, piecesOf(flow, { sink: { format, options, columns }, chunkSize }), options));
 }
+
+export const WRITTEN_FORMATS = FORMAT_NAMES.filter((name) => name !== 'excel');

@@ -34,8 +34,6 @@ export interface SinkColumn extends Column {
 export interface SourceColumn extends Column {
   /** What holds its cells in a database, and so what they are known to fit. */
   readonly native?: SinkColumn | undefined;
-  /** Its cells are JSON's values, so one of text is a string, and not JSON that has yet to be parsed. */
-  readonly fromJson?: boolean | undefined;
 }
 
 const NUMBERS = ['integer', 'decimal', 'double'] as const;
