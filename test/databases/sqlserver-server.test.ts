@@ -32,10 +32,13 @@ async function newTable(definition) {
   return name;
 }
 
+// Babelfish 4.2 has no room to end its text of a 38-digit parameter or bulk value, and may store a stray digit after it.
+const isBabelfish = SERVER && /Babelfish/.test((await select('select @@version'))[0][0]);
+const WIDEST = `-${'9'.repeat(isBabelfish ? 27 : 28)}.9999999999`;
 const LONG = 'é日😀'.repeat(5000);
 /** A type, a value as it is read, the same as a literal, and as it is loaded. */
 const VALUES = [
-  ['decimal(38,10)', '-9999999999999999999999999999.9999999999', '-9999999999999999999999999999.9999999999'],
+  ['decimal(38,10)', WIDEST, WIDEST],
   ['numeric(19,4)', '0.0001', '0.0001'],
   ['money', '-922337203685477.5807', "'-922337203685477.5807'"],
   ['smallmoney', '214748.3647', '214748.3647'],
