@@ -11,8 +11,10 @@ export interface Partition {
 
 /** From the folders named `key=value` in a file's path. */
 export function partitionsIn(path: string): Partition[] {
-  return Array.from(path.matchAll(/(?<=^|\/)([^/=]+)=([^/]*)\//g), ([, name = '', value = '']) => ({
+  const all = Array.from(path.matchAll(/(?<=^|\/)([^/=]+)=([^/]*)\//g), ([, name = '', value = '']) => ({
     name: percentDecoded(name),
     value: value === NO_VALUE ? null : percentDecoded(value),
   }));
+  // Of two folders with one key, the deeper is the more exact.
+  return [...new Map(all.map((partition) => [partition.name.toLowerCase(), partition])).values()];
 }

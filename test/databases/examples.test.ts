@@ -7,7 +7,7 @@ import { json } from 'node:stream/consumers';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { readExample } from '../support/examples.js';
 import { PROJECT_ROOT, readFiles } from '../support/files.js';
-import { newDatabase } from '../support/postgres.js';
+import { newDatabase, testOnServer } from '../support/postgres.js';
 import { newWorkspace } from '../support/workspace.js';
 
 const posts: unknown[] = [];
@@ -74,7 +74,7 @@ test('load-and-archive loads and moves nothing when a row is bad, posts once, an
   expect(JSON.stringify(result)).not.toContain(new URL(url).password);
 });
 
-test('control-table copies each listed table to the lake and the warehouse, night after night', async () => {
+testOnServer('control-table copies each listed table to the lake and the warehouse, night after night', async () => {
   const folder = join(PROJECT_ROOT, 'examples/control-table');
   const [shop, warehouse] = [await newDatabase(), await newDatabase()];
   await shop.query(await readFile(join(folder, 'schema.sql'), 'utf8'));

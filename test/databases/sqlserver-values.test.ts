@@ -94,7 +94,7 @@ test('code pages are as Windows has them', () => {
 
 test.each([
   [{ type: 'string' }, false, 'nvarchar(max)'],
-  [{ type: 'string' }, true, 'nvarchar(450)'],
+  [{ type: 'string' }, true, 'nvarchar(450) COLLATE Latin1_General_BIN2'],
   [{ type: 'string', length: 20 }, false, 'nvarchar(20)'],
   [{ type: 'integer', bits: 8 }, false, 'smallint'],
   [{ type: 'integer', bits: 32, unsigned: true }, false, 'bigint'],

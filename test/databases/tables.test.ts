@@ -1,6 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { fileRows } from '../support/engine.js';
 import { writeFiles } from '../support/files.js';
+import { testOnServer } from '../support/postgres.js';
 import { newStage, table } from './stage.js';
 
 const load = (to, more = {}) => ({ copy: { from: 'in/', to: { connection: 'db', ...to }, ...more } });
@@ -57,7 +58,7 @@ test('"before" runs once under retry, and not at all without a quarantined sourc
   expect(await rows('t')).toEqual(['(1)', '(2)']);
 });
 
-test('a copy between tables is appended once however often it is tried', async () => {
+testOnServer('a copy between tables is appended once however often it is tried', async () => {
   const { run, rows, errorsOf } = await newStage(
     'create table a as select 1 as id; create table b (id int); create sequence tries',
   );
@@ -113,4 +114,36 @@ test('statements give their rows, and a table its structure', async () => {
     { name: 'price', type: 'Decimal', physicalType: 'numeric(6,2)', nullable: true, isKey: false },
     { exists: false },
   ]);
+});
+
+testOnServer.each([
+  [
+    {
+      forEach: {
+        items: ['a', 'b'],
+        steps: [load({ table: 't' }, { from: 'in/@{item()}.csv', before: { statement: 'delete from t' } })],
+      },
+    },
+    'the same "before"',
+  ],
+  [
+    {
+      retry: 1,
+      retryInterval: '1ms',
+      forEach: {
+        items: [1],
+        steps: [
+          load({ table: 't' }, { from: table('queue'), before: { statement: 'delete from t' } }),
+          { sql: { connection: 'db', statement: 'delete from queue' } },
+          FAILS_ONCE,
+        ],
+      },
+    },
+    'could lose them',
+  ],
+])('a second "before" does not remove what the first loaded: %#', async (step, cause) => {
+  const schema = 'create table t (id int primary key); create table queue as select 1 as id; create sequence tries';
+  const { errorsOf, rows } = await newStage(schema, { 'in/a.csv': 'id\n1\n', 'in/b.csv': 'id\n2\n' });
+  expect(await errorsOf([step])).toContain(cause);
+  expect(await rows('t')).toHaveLength(1);
 });

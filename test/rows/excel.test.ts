@@ -165,6 +165,22 @@ describe('the table within a sheet', () => {
     expect((await read(bytes, { skipFooterRows: 0 })).rows).toHaveLength(2 + skipFooterRows);
   });
 
+  test('rows above a cell that holds a named column are no title', async () => {
+    const storage = await newFolder({
+      'in/a.xlsx': book([
+        ['name', 'x'],
+        ['tea', 1],
+        ['id', 2],
+        ['rice', 3],
+      ]),
+    });
+    const report = await runInProcess(
+      'steps: [copy: { from: in/a.xlsx, to: out/a.csv, columns: { id: id } }]',
+      storage.connection,
+    );
+    expect(report.error).toContain('"id" is missing');
+  });
+
   test('a product is not a total, and a gap under the header is not a title', async () => {
     expect((await read(book([...TABLE, ['Total Care', 1, 2]]))).rows).toHaveLength(3);
     expect(await read(book([TABLE[0], [], ...TABLE.slice(1)]))).toMatchObject(READ);

@@ -16,9 +16,9 @@ test.each([1, 3, 65536])('keeps spellings and lines in pieces of %i bytes', asyn
   const text = '\ufeff[\r\n{"a":299.00,"n":{"x": [1.0, " "]}},\r\n\r\n{"id":9007199254740993,"a":1}]\r\n';
   const { columns, rows, lines } = await read('json', text, size);
   expect(columns).toEqual([
-    { name: 'a', type: 'decimal' },
-    { name: 'n', type: 'json' },
-    { name: 'id', type: 'integer' },
+    { name: 'a', type: 'decimal', fromJson: true },
+    { name: 'n', type: 'json', fromJson: true, sparse: true },
+    { name: 'id', type: 'integer', fromJson: true, sparse: true },
   ]);
   expect(lines).toEqual([2, 4]);
   expect(await write('jsonl', ['a', 'n', 'id'], rows)).toBe(

@@ -143,3 +143,20 @@ test('a waitFor names what is missing', async () => {
   const report = await runInProcess(JSON.stringify({ variables: { result: [] }, steps }), storage.connection);
   expect(report.variables.result).toEqual(['b.csv']);
 });
+
+test.each([
+  ['a.csv', 'ID,Quantity\n1,1\n2,2\n\nid,qty\n3,3\n', { id: 'id', qty: 'qty' }, '"qty" is missing'],
+  ['a.csv', '1,1\n2,2\nid,qty\n3,3\n', { id: 'id', qty: 'qty' }, 'header'],
+  ['a.jsonl', '{"b":{"c":"x"}}\n{"b.c":"y"}\n', { c: 'b.c' }, 'a path in others'],
+])('the columns that a step names never drop values of %s: %#', async (name, content, columns, cause) => {
+  const storage = await newFolder({ [`src/${name}`]: content });
+  expect((await run(storage, { copy: { from: `src/${name}`, to: 'out/a.csv', columns } })).error).toContain(cause);
+});
+
+test('unique counts a source whose sink is skipped', async () => {
+  const storage = await newFolder({ 'src/a.csv': 'id\n1\n', 'out/a.csv': 'id\n1\n', 'src/b.csv': 'id\n1\n' });
+  expect(fileRows(await run(storage, checked({ unique: 'id' }, { ifExists: 'skip' })))).toEqual([
+    'src/a.csv skipped',
+    'src/b.csv failed',
+  ]);
+});

@@ -78,3 +78,15 @@ test('a broken archive is held whole, and an archive goes once each of its files
   expect(report.totals).toMatchObject({ copied: 1, failed: 2, deleted: 2 });
   expect(await storage.dump('held/')).toMatchObject({ 'held/a.zip/bad.csv': 'id\nx\n', 'held/b.zip': 'cut short' });
 });
+
+test('an odd first file does not send the others to quarantine', async () => {
+  const storage = await newFolder({ 'src/a.csv': 'other\n1\n', 'src/b.csv': 'id\n1\n', 'src/c.csv': 'id\n2\n' });
+  await run(storage, [{ continueOnError: true, copy: { ...MERGE.copy, expect: undefined } }, CLEAR]);
+  expect(Object.keys(await storage.dump())).toEqual(['src/a.csv', 'src/b.csv', 'src/c.csv']);
+});
+
+test('a later step does not copy over a held file', async () => {
+  const storage = await newFolder({ 'src/a.csv': 'id\nx\n', 'more/a.csv': 'other' });
+  const report = await run(storage, [{ continueOnError: true, ...EACH }, { copy: { from: 'more/', to: 'held/' } }]);
+  expect(report.error).toContain('a quarantined one');
+});

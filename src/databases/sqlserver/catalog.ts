@@ -53,7 +53,11 @@ export async function findObject(session: Session, noun: keyof typeof OBJECT_TYP
     {
       noun,
       split: splitName,
-      alike: (name) => list('LOWER(name) = LOWER(:name)', { name }),
+      // A scan would wait for any load that is creating a table, so it comes only after a seek has missed.
+      async alike(name) {
+        const exact = await list('object_id = OBJECT_ID(:sql)', { sql: qualified(splitName(text)) });
+        return exact.length > 0 ? exact : list('LOWER(name) = LOWER(:name)', { name });
+      },
       all: () => list('is_ms_shipped = 0'),
     },
     text,

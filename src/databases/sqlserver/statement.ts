@@ -57,8 +57,8 @@ export async function callOf(session: Session, { procedure, parameters = {} }: C
 /** Outside any transaction, so that a procedure may have its own and a statement may be CREATE DATABASE. */
 export async function resultOf(session: Session, command: Command): Promise<Result> {
   session.altered = true;
-  // Otherwise the statements after one that fails would still run.
-  if (!command.outputs) await session.run({ text: 'SET XACT_ABORT ON' });
+  // Without XACT_ABORT, the statements after one that fails would still run.
+  await session.run({ text: command.outputs ? 'SET NOCOUNT OFF' : 'SET NOCOUNT OFF; SET XACT_ABORT ON' });
   const gathered = new GatheredRows();
   const returned = new Map<string, Cell>();
   let first: readonly Field[] = [];

@@ -86,6 +86,14 @@ export function mappingOf({ name, size, precision, scale, codePage }: SqlType): 
     case 'geometry':
     case 'geography':
       return map({ type: 'binary' }, encode.binary(undefined, false));
+    case 'xml': {
+      // The server drops a declaration anyway, and refuses one that names another encoding than UTF-16.
+      const wire = encode.unicode(undefined);
+      return map(
+        { type: 'string' },
+        { ...wire, write: (out, text) => wire.write(out, text.replace(/^<\?xml\s[^>]*\?>/, '')) },
+      );
+    }
     case 'sql_variant':
       return map({ type: 'string', length: 4000 }, encode.unicode(4000));
     default:
@@ -145,5 +153,7 @@ export function columnFor(column: Column, isKey: boolean): TableColumn {
     codePage: undefined,
     ...typeFor(column, isKey),
   });
-  return { name: column.name, ...traits, declared, required: isKey };
+  // The usual collations would take two keys that differ in letter case for one.
+  const collation = isKey && traits.type === 'string' ? ' COLLATE Latin1_General_BIN2' : '';
+  return { name: column.name, ...traits, declared: declared + collation, required: isKey };
 }

@@ -1,6 +1,7 @@
 import { textOf } from '../batch.js';
 import { columnKey } from '../column.js';
 import type { NamedColumns } from '../table.js';
+import { areRows, type Pattern } from '../title-rows.js';
 import { afterLines, type CsvRecord, filledIn, parseRecords } from './records.js';
 import type { CsvSettings } from './settings.js';
 
@@ -50,15 +51,26 @@ export function findHeader(
     const followsRow = previous !== undefined && filledIn(previous) >= Math.max(2, filledIn(record));
     return !followsRow && ![...keys].some(isNumberOrDate);
   }
+  function followsRows(lines: string, delimiter: string): boolean {
+    const patternOf = (record: CsvRecord | undefined): Pattern =>
+      (record?.cells ?? []).map(textOf).filter(Boolean).map(isNumberOrDate);
+    const [, firstRow] = parseRecords(lines, 0, delimiter, csv).records;
+    return areRows(
+      passed.map((line) => patternOf(recordAt(line, delimiter))),
+      firstRow && patternOf(firstRow),
+    );
+  }
+  const passed: string[] = [];
   const word = /[\p{L}\d]+/u.exec(names[0] ?? '')?.[0] ?? '';
   let rest = text;
-  let above: string | undefined;
   for (let linesAbove = 0; linesAbove <= TITLE_LINES && rest !== ''; linesAbove++) {
     const lines = rest.slice(0, afterLines(rest, HEADER_LINES));
     const mayHold = lines.toLowerCase().includes(word);
-    const delimiters = candidates.filter((delimiter) => mayHold && holdsNames(lines, above, delimiter));
+    const delimiters = candidates.filter((delimiter) => mayHold && holdsNames(lines, passed.at(-1), delimiter));
+    if (delimiters.some((delimiter) => followsRows(lines, delimiter))) return undefined;
     if (delimiters.length > 0) return { linesAbove, delimiters };
-    above = rest.slice(0, afterLines(rest, 1));
+    const above = rest.slice(0, afterLines(rest, 1));
+    passed.push(above);
     rest = rest.slice(above.length);
   }
   return undefined;

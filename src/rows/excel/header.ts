@@ -1,6 +1,7 @@
 import { KINDS, TEXT } from '../batch.js';
 import { columnKey } from '../column.js';
 import { badData, type NamedColumns } from '../table.js';
+import { areRows, type Pattern } from '../title-rows.js';
 import type { SheetCell } from './cells.js';
 import { lettersOf, type Range, rangeSetting } from './range.js';
 import type { SheetRow } from './sheet.js';
@@ -42,10 +43,14 @@ export function findHeader(
 
 function indexOfNamed(sample: readonly SheetRow[], named: NamedColumns | undefined): number {
   const wanted = (named?.required.length ? named.required : (named?.optional ?? [])).map(columnKey);
-  return sample.findIndex(({ cells }) => {
+  const at = sample.findIndex(({ cells }) => {
     const held = new Set(cells.map(({ text }) => columnKey(text)));
     return wanted.every((name) => held.has(name));
   });
+  if (at < 0) return at;
+  const firstRow = sample[at + 1];
+  const patternOf = ({ cells }: SheetRow): Pattern => cells.map(({ kind }) => kind !== TEXT);
+  return areRows(sample.slice(0, at).map(patternOf), firstRow && patternOf(firstRow)) ? -1 : at;
 }
 
 /** A title leaves columns of the table without a name, or stands apart from a row that is more like a header. */

@@ -19,7 +19,8 @@ interface Key {
   readonly hasRecords?: boolean;
 }
 
-// Where a path led to no value. These bits lie above those of the kinds.
+// How a path ended. These bits lie above those of the kinds.
+const NESTED = 1 << 28;
 const BEHIND_NULL = 1 << 29;
 const ABSENT = 1 << 30;
 
@@ -84,7 +85,9 @@ export class Survey implements Collector {
     const { entries } = this.#record;
     for (const [at, path] of this.#pathNames.entries()) {
       const found = follow(path, entries, this.#bytes);
-      this.paths[at] = (this.paths[at] as number) | (found ? 1 << found.kind : found === null ? BEHIND_NULL : ABSENT);
+      const nested = found && !entries.includes(found) ? NESTED : 0;
+      this.paths[at] =
+        (this.paths[at] as number) | nested | (found ? 1 << found.kind : found === null ? BEHIND_NULL : ABSENT);
     }
   }
 }
@@ -129,14 +132,16 @@ export class ColumnFinder {
   /** The paths come last. One that no record has is missing, as a key would be, unless only nulls stood in its way. */
   get columns(): Column[] {
     const paths = this.#paths.flatMap(({ name, kinds }) => {
-      const values = kinds & ~(BEHIND_NULL | ABSENT);
+      const values = kinds & ~(NESTED | BEHIND_NULL | ABSENT);
       const isColumn = !this.#byKey.has(columnKey(name)) && (values !== 0 || kinds === BEHIND_NULL);
       return isColumn ? { ...columnOf(name, values & ~(1 << NULL), (kinds & ABSENT) !== 0), isPath: true } : [];
     });
-    return [
-      ...Array.from(this.#byKey.values(), ({ name, kinds, count }) => columnOf(name, kinds, count < this.#count)),
-      ...paths,
-    ];
+    const nested = new Set(this.#paths.flatMap(({ name, kinds }) => (kinds & NESTED ? columnKey(name) : [])));
+    const keys = Array.from(this.#byKey, ([key, { name, kinds, count }]): Column => {
+      const column = columnOf(name, kinds, count < this.#count);
+      return nested.has(key) ? { ...column, problem: 'it is a key in some records, and a path in others' } : column;
+    });
+    return [...keys, ...paths];
   }
 
   /** The keys whose values are arrays of objects. */

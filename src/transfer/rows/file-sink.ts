@@ -77,6 +77,9 @@ export class FileSink implements RowSink {
     const earlier = existing && (await (this.#plan.merge ? readRecord : quickRecordOf)(store, existing, signal));
     const update = this.#updateOf(delivery, existing, earlier);
     const first = update.decide(existing ? 'uncompared' : 'absent');
+    // Under `unique`, what one file's sink holds depends on the step's other files.
+    const standsAlone = this.combines || !this.#plan.rules?.unique;
+    if (first === 'skip' && !standsAlone) await delivery.reader.check(delivery.inputs);
     if (first === 'skip') return SINK_EXISTS;
     const size = delivery.inputs.reduce((sum, { entry }) => sum + (entry?.size ?? 0), 0);
     const spend = <T>(work: () => Promise<T>): Promise<T> =>
@@ -86,8 +89,6 @@ export class FileSink implements RowSink {
         work,
       );
     try {
-      // Under `unique`, what one file's sink holds depends on the step's other files.
-      const standsAlone = this.combines || !this.#plan.rules?.unique;
       if (first === 'compare' && standsAlone && earlier && earlier.made === update.record()?.made)
         return await spend(() => this.#keep(update, earlier));
       const from = delivery.reader.source.files;

@@ -5,6 +5,7 @@ import type { Content, FileEntry } from '../../stores/store.js';
 import { haveSameBytes, type StoredFile } from '../bytes/compare.js';
 import { type Job, untilSettled } from '../job.js';
 import { OverlapGuard } from '../safety/overlap.js';
+import { REJECTED_ROWS } from '../safety/write.js';
 import type { FileLocation } from '../select/location.js';
 import type { Found, Input } from './source.js';
 
@@ -36,7 +37,9 @@ export class Quarantine {
     });
     // A file whose columns differ from those of a bad one may be good.
     const certain = faults.filter(({ error }) => !isMisaligned(error));
-    for (const { input, error } of certain.length > 0 ? certain : faults) {
+    // Where most files differ from the first, the first may be the odd one, so the step fails as it is.
+    const taken = certain.length > 0 || 2 * faults.length > inputs.length ? certain : faults;
+    for (const { input, error } of taken) {
       const file = input.entry as FileEntry;
       try {
         const quarantined = await untilSettled(() => this.#keep(input, file, error.message));
@@ -48,7 +51,7 @@ export class Quarantine {
         this.held.set(input.path, new PipelineError(kind, both));
       }
     }
-    return faults.length > 0;
+    return taken.length > 0;
   }
 
   /** Resolves to the path of the copy. */
@@ -62,6 +65,7 @@ export class Quarantine {
       this.#guard.check(input, path);
       const existing = await store.stat(path, signal);
       if (existing && !(await haveSameBytes(source, { store, file: existing }, signal))) continue;
+      this.#job.claim(store.address(path), { source: REJECTED_ROWS, overwrites: false, combines: false });
       if (!existing) await this.#write(path, source.store.read(file, signal), file.labels);
       if (!(await store.stat(path + REASON_ENDING, signal)))
         await this.#write(path + REASON_ENDING, [Buffer.from(`${reason}\n`)], { contentType: 'text/plain' });

@@ -1,4 +1,5 @@
 import { isKind, PipelineError } from '../../core/error.js';
+import { toJson } from '../../core/json.js';
 import { didYouMean, listed } from '../../core/words.js';
 import type { LoadMode, TableColumn, TableShape } from '../../databases/database.js';
 import { type Column, finderOf } from '../../rows/column.js';
@@ -10,7 +11,7 @@ import { decideLoad, EXPORTED_BEFORE } from '../safety/write.js';
 import { isTable, type TableLocation } from '../select/location.js';
 import type { Delivery, RowSink, Verdict } from './copy-rows.js';
 import type { Wanted } from './reader.js';
-import type { Input } from './source.js';
+import { type Input, identityOf } from './source.js';
 
 /** Rolls back a load that turns out to have nothing to do. */
 const NOTHING_TO_DO = new PipelineError('cancelled', 'The table is to stay as it is.');
@@ -20,6 +21,12 @@ const STAGED_AGAIN =
 
 const BEFORE_AGAIN =
   'An earlier try loaded some of these files, and "before" could remove their rows if it ran again for the rest. Run the pipeline again.';
+
+const BEFORE_IN_LOOP =
+  'Another item of this loop has run the same "before" on this table, so this one could remove its rows. Bind the item in "parameters", or load all the sources in one step.';
+
+const SKIPS_PROCEDURE =
+  'A procedure may remove the rows that it gives, and "ifExists: skip" would drop some of them. Use "update" or "append".';
 
 /** A table, which takes all of a step's rows in one transaction. */
 export class TableSink implements RowSink {
@@ -55,7 +62,8 @@ export class TableSink implements RowSink {
   async delivered(inputs: readonly Input[]): Promise<ReadonlySet<Input>> {
     const { tries, risks, transfers } = this.#job;
     const earlierOf = ({ path, version }: Input) => tries?.find(path, version, this.address);
-    if (this.#mode === 'overwrite' && this.#job.holdsOnlyExport) throw new PipelineError('refused', EXPORTED_BEFORE);
+    const mayClear = this.#mode === 'overwrite' || (this.#plan.before && this.#mode !== 'append');
+    if (mayClear && this.#job.holdsOnlyExport) throw new PipelineError('refused', EXPORTED_BEFORE);
     if (this.#mode === 'append' && inputs.some((input) => !earlierOf(input) && this.#mayRepeat(input))) {
       if (!(await this.#isEmpty())) throw new PipelineError('refused', STAGED_AGAIN);
       transfers.attempt?.sinkCleared(this.address);
@@ -88,6 +96,7 @@ export class TableSink implements RowSink {
     const { signal, transfers, tries } = this.#job;
     const { label } = this;
     const mode = this.#mode;
+    this.#refuseLosses();
     const minRows = rules?.rows ?? rules?.minRows;
     const existing = await database.describe(label, signal).catch((error: unknown) => this.#ifCreated(error));
     const tableIsEmpty = mode === 'overwrite' && (!existing || (await database.isEmpty(label, signal)));
@@ -137,6 +146,19 @@ export class TableSink implements RowSink {
         throw error;
       }
     });
+  }
+
+  #refuseLosses(): void {
+    const { from, before } = this.#plan;
+    if (this.#mode === 'skip' && isTable(from) && 'procedure' in from.query)
+      throw new PipelineError('refused', SKIPS_PROCEDURE);
+    if (!before) return;
+    const statement = toJson([this.address, before.text, before.parameters ?? null]);
+    try {
+      this.#job.claim(statement, { source: identityOf(from), overwrites: true, combines: true });
+    } catch {
+      throw new PipelineError('refused', BEFORE_IN_LOOP);
+    }
   }
 
   #ifCreated(error: unknown): undefined {

@@ -73,7 +73,9 @@ export interface ClaimFacts {
 export function decideClaim({ holder, source, writer, overwrites, combines }: ClaimFacts): typeof WRITE | Refuse {
   if (!holder || holder.source === source) return WRITE;
   if (holder.source === REJECTED_ROWS || source === REJECTED_ROWS)
-    return refuse('One file is both a sink and a rejects file. Give "rejects" a path of its own.');
+    return refuse(
+      'One file is both a sink and a rejects file, or a quarantined one. Give "rejects" or "quarantine" a path of its own.',
+    );
   const isRetry = holder.writer.step === writer.step && (holder.writer.attempt?.superseded ?? false);
   if (isRetry && (combines || holder.vacant)) return WRITE;
   if (isRetry || holder.writer.scope === writer.scope) return refuse(SHARED_SINK);
