@@ -1,2 +1,4 @@
 require('node:module').enableCompileCache?.();
-require('./index.js').runAction();
+const bundle = require('./index.js');
+bundle.setWorkerScript(require('node:path').join(__dirname, 'worker.js'));
+bundle.runAction();

@@ -1,3 +1,5 @@
 #!/usr/bin/env node
 require('node:module').enableCompileCache?.();
-require('./index.js').runCli(process.argv.slice(2));
+const bundle = require('./index.js');
+bundle.setWorkerScript(require('node:path').join(__dirname, 'worker.js'));
+bundle.runCli(process.argv.slice(2));
