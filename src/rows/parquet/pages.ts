@@ -4,8 +4,9 @@ import { parquetHeader } from 'hyparquet/src/column.js';
 import { decompressPage } from 'hyparquet/src/datapage.js';
 import { readRleBitPackedHybrid } from 'hyparquet/src/encoding.js';
 import { getMaxDefinitionLevel, getMaxRepetitionLevel } from 'hyparquet/src/schema.js';
+import { snappyUncompress } from 'hyparquet/src/snappy.js';
 import { readVarInt } from 'hyparquet/src/thrift.js';
-import { decompressSnappy, compressors as shared } from 'hyparquet-compressors';
+import { compressors as shared } from 'hyparquet-compressors';
 import { PipelineError } from '../../core/error.js';
 import type { Vector } from '../batch.js';
 import { viewOf } from '../bytes.js';
@@ -17,7 +18,7 @@ const MAX_OPEN_BYTES = 192 * 2 ** 20;
 /** A header has statistics, which may be long. */
 const HEADER_SIZES = [2 ** 10, 2 ** 16, 2 ** 24];
 
-/** A WebAssembly instance costs more to make than a small page to unpack, but one that is kept never frees memory. */
+/** WebAssembly is faster, but takes a second copy of a page and never frees it, so a larger one is unpacked without. */
 const MAX_SHARED_SNAPPY = 4 * 2 ** 20;
 
 const compressors: Compressors = {
@@ -25,7 +26,10 @@ const compressors: Compressors = {
   SNAPPY(bytes, length) {
     // A short page would otherwise be filled up with what the one before it left.
     if (readVarInt({ view: viewOf(bytes), offset: 0 }) !== length) throw new Error('a page is not of its stated size');
-    return ((length <= MAX_SHARED_SNAPPY && shared.SNAPPY) || decompressSnappy)(bytes, length);
+    if (length <= MAX_SHARED_SNAPPY && shared.SNAPPY) return shared.SNAPPY(bytes, length);
+    const page = new Uint8Array(length);
+    snappyUncompress(bytes, page);
+    return page;
   },
   GZIP: (bytes, length) => gunzipSync(bytes, { maxOutputLength: length || 1 }),
   BROTLI: (bytes, length) => brotliDecompressSync(bytes, { maxOutputLength: length || 1 }),
