@@ -27,6 +27,8 @@ test('the report has the verdict, the totals and a row for each file', () => {
       bytesCopied: 800,
       rowsCopied: 0,
       rowsSkipped: 0,
+      rowsInserted: 0,
+      rowsUpdated: 0,
     },
     parameters: { n: 1 },
     variables: { day: 'x' },
