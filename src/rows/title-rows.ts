@@ -1,3 +1,12 @@
+import { columnKey } from './column.js';
+import type { NamedColumns } from './table.js';
+
+/** The names that a header must hold to be known by them. */
+export function namesToFind(named: NamedColumns | undefined): string[] {
+  const { required = [], optional = [] } = named ?? {};
+  return [...new Set((required.length > 0 ? required : optional).map(columnKey))];
+}
+
 /** A row's filled cells, each as whether it is a number or a date. An empty row has none. */
 export type Pattern = readonly boolean[];
 

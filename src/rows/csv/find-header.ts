@@ -1,6 +1,5 @@
 import { textOf } from '../batch.js';
 import { columnKey } from '../column.js';
-import type { NamedColumns } from '../table.js';
 import { areRows, type Pattern } from '../title-rows.js';
 import { afterLines, type CsvRecord, filledIn, parseRecords } from './records.js';
 import type { CsvSettings } from './settings.js';
@@ -18,12 +17,6 @@ const NUMBER_OR_DATE = new RegExp(
 
 export function isNumberOrDate(text: string): boolean {
   return NUMBER_OR_DATE.test(text.trim());
-}
-
-/** The names that a header must hold to be known by them. */
-export function namesToFind(named: NamedColumns | undefined): string[] {
-  const { required = [], optional = [] } = named ?? {};
-  return [...new Set((required.length > 0 ? required : optional).map(columnKey))];
 }
 
 export interface FoundHeader {

@@ -1,7 +1,7 @@
 import { KINDS, TEXT } from '../batch.js';
 import { columnKey } from '../column.js';
 import { badData, type NamedColumns } from '../table.js';
-import { areRows, type Pattern } from '../title-rows.js';
+import { areRows, namesToFind, type Pattern } from '../title-rows.js';
 import type { SheetCell } from './cells.js';
 import { lettersOf, type Range, rangeSetting } from './range.js';
 import type { SheetRow } from './sheet.js';
@@ -42,7 +42,7 @@ export function findHeader(
 }
 
 function indexOfNamed(sample: readonly SheetRow[], named: NamedColumns | undefined): number {
-  const wanted = (named?.required.length ? named.required : (named?.optional ?? [])).map(columnKey);
+  const wanted = namesToFind(named);
   const at = sample.findIndex(({ cells }) => {
     const held = new Set(cells.map(({ text }) => columnKey(text)));
     return wanted.every((name) => held.has(name));

@@ -1,5 +1,6 @@
-import { KINDS, TEXT } from '../batch.js';
-import type { Column, ColumnType } from '../column.js';
+import { TEXT } from '../batch.js';
+import type { Column } from '../column.js';
+import { typeOfKinds } from '../kinds.js';
 import { badData, type Source } from '../table.js';
 import { FAULT } from './cells.js';
 import { findHeader, type Header, SAMPLE_ROWS } from './header.js';
@@ -17,16 +18,6 @@ export interface Grid {
   readonly range: Range;
 }
 
-const TYPES = new Map<number, ColumnType>([
-  [1 << KINDS.integer, 'integer'],
-  [1 << KINDS.decimal, 'decimal'],
-  [(1 << KINDS.integer) | (1 << KINDS.decimal), 'decimal'],
-  [1 << KINDS.boolean, 'boolean'],
-  [1 << KINDS.date, 'date'],
-  [1 << KINDS.timestamp, 'timestamp'],
-  [(1 << KINDS.date) | (1 << KINDS.timestamp), 'timestamp'],
-  [1 << KINDS.time, 'time'],
-]);
 const TOTAL = /^(?:(?:grand|sub)[ -]?)?(?:totals?|totale|totaal|sum|summe|gesamt(?:summe)?)\s*:?$/i;
 const MENTIONS_TOTAL = /^(?:grand )?totals?\b|\btotals?:?$/i;
 /** How near the end a total is looked for, since notes may follow it. */
@@ -63,7 +54,7 @@ export async function survey(
   if ((range.bottom ?? excel?.skipFooterRows) === undefined) refuseTotal(last);
   const columns = Array.from(names, ([place, name]): Column => {
     const found = kinds[place];
-    return found ? { name, type: TYPES.get(found) ?? 'string' } : { name, type: 'string', unknown: true };
+    return found ? { name, type: typeOfKinds(found) } : { name, type: 'string', unknown: true };
   });
   return { columns, places, headerLine: header?.line ?? 0, range: table };
 }

@@ -1,6 +1,7 @@
 import { type BadRow, KINDS, NULL } from '../batch.js';
 import { asBuffer } from '../bytes.js';
-import { type Column, type ColumnType, columnKey } from '../column.js';
+import { type Column, columnKey } from '../column.js';
+import { typeOfKinds } from '../kinds.js';
 import { badData, checkWidth } from '../table.js';
 import { checkUtf8 } from '../text.js';
 import { type Member, RecordMembers } from './members.js';
@@ -33,14 +34,6 @@ export interface Surveyed {
   readonly lines: number;
   readonly firstBad: BadRow | undefined;
 }
-
-const TYPES = new Map<number, ColumnType>([
-  [1 << KINDS.integer, 'integer'],
-  [1 << KINDS.decimal, 'decimal'],
-  [(1 << KINDS.integer) | (1 << KINDS.decimal), 'decimal'],
-  [1 << KINDS.boolean, 'boolean'],
-  [1 << KINDS.json, 'json'],
-]);
 
 /** Finds the keys in one stretch of text. */
 export class Survey implements Collector {
@@ -112,7 +105,7 @@ export async function* surveyChunk(chunk: {
 function columnOf(name: string, kinds: number, isSparse: boolean): Column {
   return {
     name,
-    type: TYPES.get(kinds) ?? 'string',
+    type: typeOfKinds(kinds),
     unknown: kinds === 0 || undefined,
     sparse: isSparse || undefined,
     fromJson: true,

@@ -21,6 +21,7 @@ export type Locate<Step extends PlannedStep> = (node: StepNode<Step>, connection
 /** Answers from the steps' declared effects alone, so every run of a pipeline gets the same answers. */
 export class Risks<Step extends PlannedStep = PlannedStep> {
   readonly #nodes = new Map<object, StepNode<Step>[]>();
+  readonly #all: readonly StepNode<Step>[];
   readonly #removers: StepNode<Step>[];
   readonly #callers: StepNode<Step>[];
   readonly #locate: Locate<Step>;
@@ -30,6 +31,7 @@ export class Risks<Step extends PlannedStep = PlannedStep> {
 
   constructor(nodes: readonly StepNode<Step>[], locate: Locate<Step>) {
     for (const node of nodes) this.#nodes.set(node.step, [...(this.#nodes.get(node.step) ?? []), node]);
+    this.#all = nodes;
     this.#removers = nodes.filter(({ step }) => step.effects.removes);
     this.#callers = nodes.filter(({ step }) => step.effects.calls?.database !== undefined);
     this.#locate = locate;
@@ -54,9 +56,9 @@ export class Risks<Step extends PlannedStep = PlannedStep> {
 
   /** Whether the text of some step names this folder as a place to write. */
   writesInto(folder: string): boolean {
-    return [...this.#nodes.values()]
-      .flat()
-      .some((node) => node.step.effects.sinks?.some((sink) => this.#addressOf(node, sink).startsWith(folder)));
+    return this.#all.some((node) =>
+      node.step.effects.sinks?.some((sink) => this.#addressOf(node, sink).startsWith(folder)),
+    );
   }
 
   #assess(nodes: readonly StepNode<Step>[]): StepRisks {
@@ -90,9 +92,9 @@ export class Risks<Step extends PlannedStep = PlannedStep> {
     if (!waitsFor(copy, remover) || sharedAncestors(copy, remover).some(({ step }) => step.effects.repeats))
       return true;
     // A step that comes first still comes after the copy of the night before, which matters if nothing else has the files.
-    return [...this.#nodes.values()]
-      .flat()
-      .some((filler) => this.#overlap(copy, source, filler, filler.step.effects.sinks?.[0]) && this.#moves(filler));
+    return this.#all.some(
+      (filler) => this.#overlap(copy, source, filler, filler.step.effects.sinks?.[0]) && this.#moves(filler),
+    );
   }
 
   #moves(node: StepNode<Step>): boolean {
